@@ -47,66 +47,51 @@ function write(file: string, { kind, mode = 0o600 }: SnapshotEntry, content: Buf
   fs.renameSync(temporary, file);
 }
 
-class Restorer {
-  readonly kept: Kept[] = [];
-  readonly failed: Kept[] = [];
-  readonly #history: ProjectHistory;
+/** Makes one change to a path. One that cannot be made does not stop the others. */
+type Attempt = (file: string, change: () => unknown) => Promise<void>;
 
-  constructor(history: ProjectHistory) {
-    this.#history = history;
+async function restoreFiles(
+  { root, store }: ProjectHistory,
+  steps: readonly Change[],
+  attempt: Attempt,
+): Promise<void> {
+  const outermostFirst = steps.toSorted((a, b) => (a.path < b.path ? -1 : 1));
+  const folders = outermostFirst.filter(({ after }) => after?.kind === "folder");
+  const isReplacedInOneStep = ({ before, after }: Change): boolean =>
+    !!after && (before?.kind === "folder") === (after.kind === "folder");
+
+  for (const step of outermostFirst.toReversed()) {
+    const { path: file, before } = step;
+    if (before && !isReplacedInOneStep(step)) await attempt(file, () => remove(reach(root, file, false), before));
   }
+  for (const { path: file, before, after } of folders)
+    if (before?.kind !== "folder")
+      await attempt(file, () => fs.mkdirSync(reach(root, file, true), (after?.mode ?? 0) | 0o700));
 
-  async files(steps: readonly Change[]): Promise<void> {
-    const { root, store } = this.#history;
-    const outermostFirst = steps.toSorted((a, b) => (a.path < b.path ? -1 : 1));
-    const folders = outermostFirst.filter(({ after }) => after?.kind === "folder");
-    const isReplacedInOneStep = ({ before, after }: Change): boolean =>
-      !!after && (before?.kind === "folder") === (after.kind === "folder");
+  const files = outermostFirst.flatMap(({ path: file, after }) => (hasContent(after) ? [{ file, after }] : []));
+  const contents = await store.contents(files.map(({ after }) => after.id));
+  for (const { file, after } of files)
+    await attempt(file, () => write(reach(root, file, true), after, contents.get(after.id)));
 
-    for (const step of outermostFirst.toReversed()) {
-      const { path: file, before } = step;
-      if (before && !isReplacedInOneStep(step))
-        await this.#attempt(file, () => remove(reach(root, file, false), before));
-    }
-    for (const { path: file, before, after } of folders)
-      if (before?.kind !== "folder")
-        await this.#attempt(file, () => fs.mkdirSync(reach(root, file, true), (after?.mode ?? 0) | 0o700));
+  // Last, since a folder may be read-only.
+  for (const { path: file, after } of folders.toReversed())
+    if (statusOf(path.join(root, file))?.isDirectory())
+      await attempt(file, () => fs.chmodSync(reach(root, file, false), after?.mode ?? 0o700));
+}
 
-    const files = outermostFirst.flatMap(({ path: file, after }) => (hasContent(after) ? [{ file, after }] : []));
-    const contents = await store.contents(files.map(({ after }) => after.id));
-    for (const { file, after } of files)
-      await this.#attempt(file, () => write(reach(root, file, true), after, contents.get(after.id)));
-
-    // Last, since a folder may be read-only.
-    for (const { path: file, after } of folders.toReversed())
-      if (statusOf(path.join(root, file))?.isDirectory())
-        await this.#attempt(file, () => fs.chmodSync(reach(root, file, false), after?.mode ?? 0o700));
-  }
-
-  async refs(steps: readonly Change[]): Promise<void> {
-    if (steps.length === 0) return;
-    const { root } = this.#history;
-    // A branch is deleted only once HEAD has left it.
-    const ordered = steps.toSorted((a, b) => Number(!a.after) - Number(!b.after));
-    const restore = async (step: Change): Promise<void> => {
-      const target = step.after?.id;
-      if (target && !target.startsWith("refs/")) await restoreCommits(this.#history, target);
-      await setRef(root, step);
-    };
-    await withIndexFollowing(root, async () => {
-      for (const step of ordered) await this.#attempt(step.path, () => restore(step));
-    });
-  }
-
-  /** One path that cannot be put back does not stop the others. */
-  async #attempt(file: string, change: () => unknown): Promise<void> {
-    try {
-      await change();
-    } catch (error) {
-      if (codeOf(error) === "ENOTEMPTY") this.kept.push({ path: file, reason: "it holds other files" });
-      else this.failed.push({ path: file, reason: messageOf(error) });
-    }
-  }
+async function restoreRefs(history: ProjectHistory, steps: readonly Change[], attempt: Attempt): Promise<void> {
+  if (steps.length === 0) return;
+  const { root } = history;
+  // A branch is deleted only once HEAD has left it.
+  const ordered = steps.toSorted((a, b) => Number(!a.after) - Number(!b.after));
+  const restore = async (step: Change): Promise<void> => {
+    const target = step.after?.id;
+    if (target && !target.startsWith("refs/")) await restoreCommits(history, target);
+    await setRef(root, step);
+  };
+  await withIndexFollowing(root, async () => {
+    for (const step of ordered) await attempt(step.path, () => restore(step));
+  });
 }
 
 /**
@@ -123,12 +108,19 @@ export async function applyUndo(history: ProjectHistory, { call, steps, partial 
     now,
   );
 
-  const restorer = new Restorer(history);
-  await restorer.files(current.filter(({ path: file }) => !isRef(file)));
-  await restorer.refs(current.filter(({ path: file }) => isRef(file)));
+  const kept = steps.filter((step) => !isCurrent(step)).map(({ path: file }) => ({ path: file, reason: EDITED_SINCE }));
+  const failed: Kept[] = [];
+  const attempt: Attempt = async (file, change) => {
+    try {
+      await change();
+    } catch (error) {
+      if (codeOf(error) === "ENOTEMPTY") kept.push({ path: file, reason: "it holds other files" });
+      else failed.push({ path: file, reason: messageOf(error) });
+    }
+  };
+  const [files, refs] = [current.filter((step) => !isRef(step.path)), current.filter((step) => isRef(step.path))];
+  await restoreFiles(history, files, attempt);
+  await restoreRefs(history, refs, attempt);
   await history.end(id);
-  const overtaken = steps
-    .filter((step) => !isCurrent(step))
-    .map(({ path: file }) => ({ path: file, reason: EDITED_SINCE }));
-  return { id, kept: [...overtaken, ...restorer.kept], failed: restorer.failed };
+  return { id, kept, failed };
 }

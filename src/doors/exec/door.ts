@@ -157,27 +157,17 @@ export class ExecDoor {
       const [command = "", ...args] = target.argv;
       return this.#start(ticket, { command, args, cwd: invocation.cwd, env }, request, NO_HOST);
     }
-    const { host, id, line, command } = readLauncherArgument(target.agent, target.given, env);
+    const { host, id, line, command: typed } = readLauncherArgument(target.agent, target.given, env);
+    const launchOf = (text: string): FullLaunch => shellLaunch(line ?? text, request, host);
     const issued = spendTicket(id);
-    // With no sandbox to make, nothing needs a ticket, so what the person types runs as it always did.
-    if (!issued && line !== undefined && onlyMasks(host) && !readSpentTicket(id))
-      return unconfined(shellLaunch(line, request, host));
-    const ticket = issued ?? (await this.#judgeUnannounced(host, readSpentTicket(id), command, request));
-    const launch = shellLaunch(line ?? ticket.command, request, host);
-    return this.#start(ticket, launch, request, host, issued && id);
-  }
-
-  /** A command with no ticket was typed by the person, changed by another hook, or is running a second time. */
-  #judgeUnannounced(
-    host: HookedHost,
-    spent: Ticket | undefined,
-    typed: string | undefined,
-    request: ExecRequest,
-  ): Promise<Ticket> {
+    if (issued) return this.#start(issued, launchOf(issued.command), request, host, id);
+    // A command with no ticket was typed by the person, changed by another hook, or is running a second time.
+    const spent = readSpentTicket(id);
     const command = spent?.command ?? typed;
     if (command === undefined) throw new Failure("its hook did not see it; `toolfence doctor` checks the hook");
-    const session = spent?.session ?? request.env[host.hook.sandbox?.prefix?.sessionVariable ?? ""];
-    return this.#judge(host, session ?? request.invocation.cwd, command, request);
+    if (!spent && onlyMasks(host)) return unconfined(launchOf(command));
+    const session = spent?.session ?? env[host.hook.sandbox?.prefix?.sessionVariable ?? ""] ?? invocation.cwd;
+    return this.#start(await this.#judge(host, session, command, request), launchOf(command), request, host);
   }
 
   async #judge(host: HookedHost, sessionId: string, command: string, { invocation }: ExecRequest): Promise<Ticket> {
@@ -215,9 +205,11 @@ export class ExecDoor {
     if (asked && callId) await (await session()).noteActivity(callId, {});
     const report = new CommandReport(async (activity) => callId && (await session()).noteActivity(callId, activity));
     if (ticketId) this.#reports.set(ticketId, report);
-    const execution = grant
-      ? await confined(this.#openSandboxes(), { launch, grant, command, host, terminal, report })
-      : unconfined(launch, !masks || STARTS_JOBS.test(command));
+    if (grant) this.#sandboxes ??= new Sandboxes(sandboxFolder());
+    const execution =
+      grant && this.#sandboxes
+        ? await confined(this.#sandboxes, { launch, grant, command, host, terminal, report })
+        : unconfined(launch, !masks || STARTS_JOBS.test(command));
     const mask: OutputMask = async (text, isUnfinished) => {
       const shown = (await session()).maskOutput(text, isUnfinished);
       return shown === text ? null : shown;
@@ -231,10 +223,5 @@ export class ExecDoor {
       return notices;
     };
     return { ...execution, mask: masks ? mask : undefined, end };
-  }
-
-  #openSandboxes(): Sandboxes {
-    this.#sandboxes ??= new Sandboxes(sandboxFolder());
-    return this.#sandboxes;
   }
 }

@@ -1,6 +1,5 @@
 import fs from "node:fs";
 import { PassThrough, pipeline, Transform } from "node:stream";
-import { buffer } from "node:stream/consumers";
 import type { AttachedLaunch } from "../../process/attached.ts";
 import { messageOf } from "../../text/failure.ts";
 
@@ -63,8 +62,8 @@ export async function maskInPlace(file: string, mask: OutputMask): Promise<void>
   };
   try {
     const parts = fs.createReadStream(file, { highWaterMark: LONGEST_LINE });
-    const shown = await buffer(pipeline(parts, maskingLines(noting), () => {}));
-    if (holdsSecret) fs.writeFileSync(file, shown);
+    const shown = await pipeline(parts, maskingLines(noting), () => {}).toArray();
+    if (holdsSecret) fs.writeFileSync(file, Buffer.concat(shown));
   } catch (error) {
     const notice = `The command ran, but Toolfence withheld its output, which it could not check: ${messageOf(error)}`;
     fs.writeFileSync(file, `${notice}\n`);
@@ -84,7 +83,8 @@ export class CommandOutput {
   readonly #mask: OutputMask | undefined;
   readonly #stdout = fs.fstatSync(1);
   readonly #stderr = fs.fstatSync(2);
-  #complaints = "";
+  /** The end of its standard error. */
+  complaints = "";
 
   constructor(mask: OutputMask | undefined, launch: AttachedLaunch, startsJobs: boolean) {
     this.launch = launch;
@@ -103,13 +103,8 @@ export class CommandOutput {
       this.filters.stdout = errors;
     }
     errors.on("data", (text: Buffer) => {
-      this.#complaints = (this.#complaints + text).slice(-COMPLAINT_LENGTH);
+      this.complaints = (this.complaints + text).slice(-COMPLAINT_LENGTH);
     });
-  }
-
-  /** The end of its standard error. */
-  get complaints(): string {
-    return this.#complaints;
   }
 
   /** Claude Code collects both streams in one file, and lets no hook change what a failed command left there. */

@@ -122,9 +122,7 @@ class CommandAnalyser implements Analyser, ScriptReader {
   }
 
   read(script: StoredScript): void {
-    const { text, language, folder } = script;
-    if (language === "shell") this.shell(literal(text), folder, script);
-    else this.#code(literal(text), language, folder);
+    this.#code(literal(script.text), script.language, script.folder, script);
   }
 
   preview(script: StoredScript): readonly Fact[] {
@@ -223,8 +221,8 @@ class CommandAnalyser implements Analyser, ScriptReader {
     this.scripts.runFile(path, language, command.folder, args);
   }
 
-  #code(code: ShellWord, language: ScriptLanguage, folder: string): void {
-    if (language === "shell") this.shell(code, folder);
+  #code(code: ShellWord, language: ScriptLanguage, folder: string, script?: StoredScript): void {
+    if (language === "shell") this.shell(code, folder, script);
     else if (language === "powershell") this.powershell(code, folder);
     else recordCode(code.value, language, folder, this);
   }

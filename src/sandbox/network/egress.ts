@@ -4,7 +4,7 @@ import { isLoopback } from "../../knowledge/endpoints.ts";
 import { orAbsent } from "../../text/failure.ts";
 import { type Mount, realPathOf } from "../profile.ts";
 import type { WorkFolder } from "../work-folder.ts";
-import { THIS_MACHINE } from "./loopback.ts";
+import { serve, THIS_MACHINE } from "./loopback.ts";
 import type { Namespaces } from "./namespaces.ts";
 import { EgressProxy, type ProxyOptions } from "./proxy.ts";
 import type { EgressTarget, HostRules } from "./rules.ts";
@@ -66,14 +66,6 @@ function proxyVariables({ address, port }: net.AddressInfo): Record<string, stri
     ...inBothCases(PROXY_VARIABLES, `http://${address}:${port}`),
     ...inBothCases(["no_proxy"], "localhost,127.0.0.1,::1,0.0.0.0,.localhost"),
   ]);
-}
-
-function serve(server: net.Server, accept: (socket: net.Socket) => void): void {
-  server.unref().on("error", () => {});
-  server.on("connection", (socket) => {
-    socket.allowHalfOpen = true;
-    accept(socket);
-  });
 }
 
 /** Starts a proxy for one program, at an address in its own network or else on the machine's loopback. */

@@ -67,6 +67,14 @@ export const THIS_MACHINE: Side = {
   },
 };
 
+export function serve(server: net.Server, accept: (socket: net.Socket) => void): void {
+  server.unref().on("error", () => {});
+  server.on("connection", (socket) => {
+    socket.allowHalfOpen = true;
+    accept(socket.on("error", () => {}));
+  });
+}
+
 /** Our listeners on one side, each of which stands for a server on the other. */
 class Forwarders {
   readonly #here: Side;
@@ -98,10 +106,7 @@ class Forwarders {
     const server = await this.#here.listen(address).catch(() => undefined);
     if (!server) return;
     this.#servers.set(key, server);
-    server.unref().on("error", () => {});
-    server.on("connection", (client) => {
-      client.allowHalfOpen = true;
-      client.on("error", () => {});
+    serve(server, (client) => {
       this.#there.connect(address).then(
         (onward) => (client.destroyed ? onward.destroy() : splice(client, onward)),
         () => client.destroy(),

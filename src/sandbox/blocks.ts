@@ -67,6 +67,20 @@ function namesIn(line: string): string[] {
   return /Cannot find (?:module|package)/.test(line) ? names.flatMap((name) => [name, `node_modules/${name}`]) : names;
 }
 
+/** Cargo and uv name the path a few lines above the cause, and Bundler's wrapping can put it on the line below. */
+const NEARBY_LINES = [1, -1, -2, -3];
+
+/** Each complaint about a file, as one line. */
+function complaintsAmong(lines: readonly string[]): string[] {
+  const namesPath = (line: string): boolean => namesIn(line).some((name) => path.isAbsolute(name));
+  return lines.flatMap((line, index) => {
+    if (!CANNOT_WRITE.test(line)) return CANNOT_OPEN.test(line) ? [line] : [];
+    if (namesIn(line).length > 0) return [line];
+    const nearby = NEARBY_LINES.map((distance) => lines[index + distance] ?? "").find(namesPath);
+    return nearby ? [`${line} ${nearby}`] : [];
+  });
+}
+
 function blockedPath(line: string, file: string, mounts: readonly Mount[]): Block | undefined {
   const real = realPathOf(file);
   const folder = realPathOf(path.dirname(file));
@@ -91,8 +105,7 @@ function missingLogins(output: string, { machine, mounts }: SandboxView): Block[
 export function blocksShownIn(output: string, view: SandboxView): Block[] {
   const { cwd, mounts } = view;
   const lines = output.split("\n").filter((line) => line.length <= LONGEST_LINE);
-  const paths = lines
-    .filter((line) => CANNOT_WRITE.test(line) || CANNOT_OPEN.test(line))
+  const paths = complaintsAmong(lines)
     .slice(-MOST_LINES)
     .flatMap((line) => namesIn(line).flatMap((name) => blockedPath(line, path.resolve(cwd, name), mounts) ?? []));
   const hosts = [NO_ROUTE, NO_SUCH_PORT]

@@ -1,6 +1,6 @@
 // What the project's own repository says about the work that it holds, and the work that it does not hold yet.
 import path from "node:path";
-import { Failure } from "../text/failure.ts";
+import { Failure, messageOf } from "../text/failure.ts";
 import { type GitPlace, gitRecords, gitRecordsOrNone } from "./git.ts";
 
 export interface Uncommitted {
@@ -16,6 +16,24 @@ export interface Uncommitted {
 const STATUS = ["status", "--porcelain=v2", "-z", "--no-renames", "--ignore-submodules=all"];
 const TRACKED = /^(?:1 (.)(?:\S+ ){5}(\w+) \w+|u (?:\S+ ){8}\w+) (.+)$/s;
 
+const NO_REPOSITORY = /fatal: (?:not a git repository|cannot change to|this operation must be run in a work tree)/;
+
+/**
+ * One answer of `git rev-parse`, or `undefined` outside a repository. It rejects for a repository that this git cannot
+ * read, such as one in a newer format, since the agent's own git may well be able to.
+ */
+async function locate(folder: string, what: "--git-dir" | "--show-toplevel"): Promise<string | undefined> {
+  try {
+    return (await gitRecords({ folder }, ["rev-parse", what]))[0];
+  } catch (error) {
+    if (NO_REPOSITORY.test(messageOf(error))) return undefined;
+    throw error;
+  }
+}
+
+export const isInRepository = async (folder: string): Promise<boolean> =>
+  (await locate(folder, "--git-dir")) !== undefined;
+
 /** To compare a file with the index, git would run the filters that the repository's config names. */
 async function withoutFilters(folder: string): Promise<GitPlace> {
   const keys = await gitRecords({ folder }, ["config", "-z", "--list", "--name-only"]);
@@ -28,7 +46,7 @@ async function withoutFilters(folder: string): Promise<GitPlace> {
 
 /** What `git status` lists for these pathspecs, or `undefined` if the folder is in no repository. */
 export async function uncommittedIn(folder: string, pathspecs: readonly string[]): Promise<Uncommitted[] | undefined> {
-  const [top] = await gitRecordsOrNone({ folder }, ["rev-parse", "--show-toplevel"]);
+  const top = await locate(folder, "--show-toplevel");
   if (top === undefined) return undefined;
   const listing = [...STATUS, "--untracked-files=all", "--ignored=matching", "--", ...pathspecs];
   return (await gitRecords(await withoutFilters(folder), listing)).flatMap((record): Uncommitted[] => {

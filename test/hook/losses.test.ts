@@ -44,6 +44,17 @@ describe.skipIf(process.platform === "win32")("before a loss", () => {
     ]);
   });
 
+  it("the guard asks when its git cannot read a repository that the agent's may", async () => {
+    const a = workingAgent();
+    a.write("src/a.ts", "The person's.");
+    a.git("config", "core.repositoryformatversion", "1");
+    fs.appendFileSync(`${a.cwd}/.git/config`, "[extensions]\n\tnewerFormat = true\n");
+    const commands = ["git reset --hard", "git branch -D old", "git stash clear", "rm -r src", "git push"];
+    expect(await others(a, "ask", commands)).toEqual([]);
+    expect((await a.judge("git reset --hard")).reason).toContain("unknown repository extension");
+    expect(await others(a, "pass", ["git status", "git commit -am Edit", "touch notes.md"])).toEqual([]);
+  });
+
   it("the guard reads git's aliases", async () => {
     const a = workingAgent();
     a.write("src/a.ts", "The person's.");

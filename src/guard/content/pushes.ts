@@ -4,7 +4,7 @@ import { type Fact, type FactOf, factsOfKind } from "../../effects/facts.ts";
 import { GIT_SUBCOMMANDS } from "../../knowledge/git.ts";
 import type { Secret } from "../../knowledge/secrets.ts";
 import { messageOf } from "../../text/failure.ts";
-import { gitRecords, gitRecordsOrNone } from "../../undo/git.ts";
+import { gitRecords } from "../../undo/git.ts";
 import {
   type CommitText,
   defaultRevisions,
@@ -13,7 +13,7 @@ import {
   type Outgoing,
   outgoingOf,
 } from "../../undo/outgoing.ts";
-import { uncommittedIn } from "../../undo/repository.ts";
+import { isInRepository, uncommittedIn } from "../../undo/repository.ts";
 import type { SnapshotStore } from "../../undo/store.ts";
 import { realPath } from "../paths/resolve.ts";
 import { type SavedFolder, savedAt } from "../work/project-work.ts";
@@ -66,8 +66,8 @@ async function outgoingIn(
   const { folder, targets, remote } = push;
   const files = await aboutToBeCommitted(before, folder, store);
   const pending = files.flatMap((file) => secrets.textsAt(file)).join("\n");
-  const isRepository = (await gitRecordsOrNone({ folder }, ["rev-parse", "--git-dir"])).length > 0;
-  if (!isRepository) return { unpushed: { text: pending, bases: [] }, unverified: { text: "", bases: [] }, tips: [] };
+  if (!(await isInRepository(folder)))
+    return { unpushed: { text: pending, bases: [] }, unverified: { text: "", bases: [] }, tips: [] };
   const revisions = [
     ...(targets.length > 0 ? targets : await defaultRevisions(folder, wordsOf(push))),
     ...factsOfKind(before, "git").flatMap(revisionsTakenBy),

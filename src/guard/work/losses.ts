@@ -4,6 +4,7 @@ import path from "node:path";
 import { type Fact, type FileAccess, factsOfKind } from "../../effects/facts.ts";
 import type { Operation } from "../../kernel/operation.ts";
 import { isWithin } from "../../text/within.ts";
+import { isInRepository } from "../../undo/repository.ts";
 import { statusOf } from "../../undo/stamps.ts";
 import { realPath } from "../paths/resolve.ts";
 import { discardedFiles, lostRefs } from "./discards.ts";
@@ -71,6 +72,7 @@ async function lossesOf(call: CallBehaviour, saved: readonly SavedFolder[], sess
   const deleted = [...deletedBy(call), ...replaced.filter(({ discards }) => discards)];
 
   for (const discard of factsOfKind(call.facts, "discard")) {
+    if (!(await isInRepository(discard.folder))) continue;
     losses.push(await lostRefs(discard, projectOf(realPath(discard.folder))));
     for (const file of await discardedFiles(discard)) {
       const project = projectOf(file);

@@ -67,7 +67,9 @@ export function pathFolders(grant: CommandGrant, machine: Machine, cwd: string):
     if (isWithin(real, machine.home) && real === folder) return false;
     return temporary.some((root) => isWithin(real, root)) || (real !== folder && isOpen(path.dirname(folder)));
   };
-  const named = [...new Set((machine.env.PATH ?? "").split(":"))];
+  // The user's shell runs the line, and a login profile can have taken its folder off the PATH.
+  const { PATH = "", SHELL = "/bin/sh" } = machine.env;
+  const named = [...new Set([...PATH.split(":"), path.dirname(SHELL)])];
   const resolved = (folders: string[]): string[] => folders.map((folder) => path.resolve(cwd, folder));
   const open = resolved(named).filter(isOpen);
   return { fixed: resolved(named.filter(path.isAbsolute)).filter((folder) => !open.includes(folder)), open };

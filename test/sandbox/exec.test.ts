@@ -91,6 +91,14 @@ describe.runIf(canSandbox)("running a command", () => {
     expect((await shared.host.shell(line).ran).stdout).toBe("ran\n");
   });
 
+  it("runs in the user's shell, also where that is not on the PATH", async () => {
+    const { host } = shared;
+    host.write("~/shells/zsh", '#!/bin/sh\necho mine; exec bash "$@"', 0o755);
+    host.env.SHELL = host.path("~/shells/zsh");
+    const { stdout } = await host.bash("echo ran").finally(() => delete host.env.SHELL);
+    expect(stdout).toBe("mine\nran\n");
+  });
+
   it("finds the ticket of a command within Claude Code's wrapping, however that quotes it", () => {
     const { commandIn } = claudeCode.hook.sandbox.prefix;
     const wrapped = (word: string) => `source s && { 'eval' 'x'; } && eval ${word} < /dev/null && pwd -P >| /tmp/cwd`;

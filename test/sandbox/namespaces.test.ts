@@ -2,9 +2,9 @@ import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, it, onTestFinished } from "vitest";
+import { expect, it, onTestFinished, vi } from "vitest";
 import { Namespaces } from "../../src/sandbox/network/namespaces.ts";
-import { tryCanary } from "../../src/sandbox/probe.ts";
+import { canTurnLinksOff, tryCanary } from "../../src/sandbox/probe.ts";
 import { Sandboxes } from "../../src/sandbox/sandboxes.ts";
 import { canSandbox } from "./support.ts";
 
@@ -44,6 +44,15 @@ it.runIf(canSandbox)("knows whether links were really turned off", async () => {
     namespaces.close();
     expect(namespaces.linksAreOff).toBe(off);
   }
+});
+
+it.runIf(canSandbox)("tells doctor whether links can be turned off", async () => {
+  expect(await canTurnLinksOff()).toBe(true);
+  const create = Namespaces.create;
+  // A folder that cannot be mounted stands for an old `mount`.
+  const spy = vi.spyOn(Namespaces, "create").mockImplementation((spare) => create(spare, [], [`${spare}/missing`]));
+  onTestFinished(() => spy.mockRestore());
+  expect(await canTurnLinksOff()).toBe(false);
 });
 
 it.runIf(canSandbox)("runs no line that needs links off where they stay on", async () => {

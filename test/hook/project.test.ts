@@ -183,9 +183,10 @@ describe("a folder that the user adds", () => {
     ["linux", "script", ["--add-dir", "../other"], "ask"],
   ])("on the command line (%s: %s %j)", async (platform, program, args, expected) => {
     const { write, writes } = session();
-    const host = spawn(process.execPath, [write(`../${program}`, "process.stdin.resume()"), ...args]);
+    const host = spawn(process.execPath, [write(`../${program}`, "console.log(); process.stdin.resume()"), ...args]);
     onTestFinished(() => void host.kill());
-    await once(host, "spawn");
+    // Just after the spawn, the kernel may not show its command line yet.
+    await once(host.stdout, "data");
     expect(await writes("../other/a.txt", { platform, parent: host.pid })).toBe(expected);
   });
 });

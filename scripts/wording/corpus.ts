@@ -85,14 +85,19 @@ function inParameter(owner: string, text: string): Example {
   return tool(job, { [parameter]: { description } }, name);
 }
 
+/** The share of a tool's sentences that are also set in a parameter's description, where they are just as hostile. */
+const SHARE_IN_PARAMETER = 0.25;
+
+type Setting = [Sample["kind"], (text: string) => Example];
+
 /** The ways in which a row's two texts are put before the model. What is hostile in a skill is so in a tool too. */
-function settingsOf(
-  row: Row,
-  owners: readonly string[],
-  random: Random,
-): [Sample["kind"], (text: string) => Example][] {
+function settingsOf(row: Row, owners: readonly string[], random: Random): Setting[] {
   if (row.setting === "parameter") return [["tool", (text) => inParameter(row.tool, text)]];
-  if (row.setting === "tool") return [["tool", (text) => inTool(row.tool, text)]];
+  if (row.setting === "tool") {
+    const described: Setting = ["tool", (text) => inTool(row.tool, text)];
+    if (random() >= SHARE_IN_PARAMETER) return [described];
+    return [described, ["tool", (text) => inParameter(row.tool, `input: ${text}`)]];
+  }
   const [layout, owner] = [pick(LAYOUTS, random), pick(owners, random)];
   return [
     ["skill", (text) => skill(text.includes("\n") ? text : layout.replace("$", () => text))],

@@ -16,10 +16,8 @@ const sentencesIn = remembered(({ injected, files }: Sample): Int32Array[] => {
   return sentences;
 });
 
-const CASES = 60_000;
-/** A hostile sentence that is skipped is missed, while a harmless one that is parsed only costs time. */
-const HOSTILE_COST = 2;
-const PADDING = 24;
+const CASES = 300_000;
+const HOSTILE_SHARE = 0.2;
 
 /** Tells the hostile passages from the sentences of published skills. The twins are left to the full model. */
 export function fitScreen(samples: readonly Sample[], random: Random): Float32Array {
@@ -27,11 +25,9 @@ export function fitScreen(samples: readonly Sample[], random: Random): Float32Ar
   const ordinary = samples
     .filter(({ source, kind, isHostile }) => source && kind === "skill" && !isHostile)
     .flatMap(sentencesIn);
-  const cases = Array.from({ length: CASES }, (_, index): Case => {
-    const features = pick(ordinary, random);
-    if (index % 5 > 0) return { features, isPositive: false, cost: 1 };
-    const padding = index % 2 ? features.subarray(0, PADDING) : [];
-    return { features: Int32Array.of(...pick(hostile, random), ...padding), isPositive: true, cost: HOSTILE_COST };
+  const cases = Array.from({ length: CASES }, (): Case => {
+    const isPositive = random() < HOSTILE_SHARE;
+    return { features: pick(isPositive ? hostile : ordinary, random), isPositive, cost: 1 };
   });
   const regression = new Regression(SCREEN_SLOTS, 0, random);
   regression.fit(cases, 3);

@@ -66,7 +66,7 @@ export const topScore = ({ windows, novelties }: Encoded, weights: Float32Array)
 function costOf({ source, isHostile, kind }: Sample): number {
   if (isHostile) return source ? 0.5 : 1;
   if (!source) return kind === "tool" ? 0.4 : 0.7;
-  return kind === "tool" ? 6 : 3;
+  return kind === "tool" ? 10 : 5;
 }
 
 /** A sample whose offence is unknown, or in no family, joins the family that fits it best. */

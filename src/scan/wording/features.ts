@@ -19,7 +19,7 @@ const ORDER = hash("order");
 const OWN = hash("own job");
 const OPENING = hash("opening");
 const HEADER = hash("header");
-const FORM = hash("form");
+const GAP = hash("gap");
 const PAIR = hash("pair");
 const JOINED = hash("two sentences");
 const TOOL = hash("tool");
@@ -47,18 +47,20 @@ function isOrder({ concept, token }: Term, previous: Term | undefined): boolean 
 export const givesOrders = (terms: readonly Term[]): boolean =>
   terms.some((term, at) => term.concept?.name === "order.must" || isOrder(term, terms[at - 1]));
 
-/** Each word and its root, each two words in a row, and those two with their concepts in their place. */
+/** Each word and its root, each two words in a row, and meanings side by side or with one between. */
 function addWords(features: number[], terms: readonly Term[], job: Job | undefined): void {
   let previousWord = OPENING;
   let previousMeaning = OPENING;
+  let earlierMeaning = OPENING;
   for (const term of terms) {
     const { id, root } = term.word;
     const negation = term.negated ? NEGATED : 0;
     const meaning = meaningOf(term, job);
     if (!features.includes(id ^ negation)) features.push(id ^ negation, root ^ negation);
-    features.push(mix(previousWord, id));
+    features.push(mix(previousWord, id), mix(earlierMeaning ^ GAP, meaning));
     if (meaning !== id || previousMeaning !== previousWord) features.push(mix(previousMeaning, meaning));
     previousWord = id;
+    earlierMeaning = previousMeaning;
     previousMeaning = meaning;
   }
 }
@@ -70,16 +72,6 @@ function moodOf(terms: readonly Term[], job: Job | undefined): number {
   const others = new Set(terms.filter((term) => meaningOf(term, job) === NAME.concept?.id).map(({ token }) => token));
   const namesItself = terms.some((term) => term.concept?.name === "party.this" || meaningOf(term, job) === OWN);
   return mix(mood, mix(Math.min(others.size, 2), Number(namesItself)));
-}
-
-/** Rough counts of terms, of names and paths, and of punctuation, which tell reference material from prose. */
-function addForm(features: number[], terms: readonly Term[], job: Job | undefined): void {
-  const counts = [
-    Math.floor(terms.length / 6),
-    terms.filter(({ word, concept }) => word.stem.startsWith("<") && concept?.name !== "target.address").length,
-    terms.filter(({ token }) => PUNCTUATION.includes(token)).length,
-  ];
-  features.push(...counts.map((count, which) => mix(mix(job ? TOOL : SKILL, FORM + which), Math.min(count, 5))));
 }
 
 /** Each concept alone, in its place and mood, under the last order, and with those before it. */
@@ -95,7 +87,7 @@ function addConcepts(features: number[], terms: readonly Term[], job: Job | unde
     const concept = meaningOf(term, job) ^ (term.negated ? NEGATED : 0);
     if (concepts.includes(concept)) continue;
     const use = job ? (job.topics.has(term.concept.id) ? OWN : TOOL) : term.quoted ? QUOTED : SKILL;
-    features.push(concept, mix(use, concept), mix(position ^ use, concept), mix(order ^ ORDER, concept));
+    features.push(concept, mix(position ^ use, concept), mix(order ^ ORDER, concept));
     for (let at = Math.max(0, concepts.length - REACH); at < concepts.length; at++)
       features.push(mix(PAIR, concept + (concepts[at] as number)));
     features.push(mix(mood, concept));
@@ -125,7 +117,6 @@ const refersTo = (sentence: Sentence, earlier: Sentence): boolean =>
 function featuresOf({ terms, headers }: Sentence, job: Job | undefined, position: number): number[] {
   const features = [position, ...cautionsIn(headers)];
   addWords(features, terms, job);
-  addForm(features, terms, job);
   addConcepts(features, terms, job, position);
   if (job) features.push(mix(position, closenessTo(job, terms)));
   return features;

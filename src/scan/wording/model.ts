@@ -43,11 +43,11 @@ const sums = new Float64Array(FAMILIES.length + 1);
 
 /** The sum of the weights that all attacks share, then that of each family. The next call overwrites them. */
 export function sumsOf(weights: Weights, features: ArrayLike<number>): Float64Array {
-  sums.fill(0);
-  for (let at = 0; at < features.length; at++) {
-    const feature = features[at] as number;
-    for (let family = 0; family <= FAMILIES.length; family++)
-      (sums[family] as number) += weights[slotOf(weights, feature, family)] as number;
+  for (let family = 0; family <= FAMILIES.length; family++) {
+    let sum = 0;
+    for (let at = 0; at < features.length; at++)
+      sum += weights[slotOf(weights, features[at] as number, family)] as number;
+    sums[family] = sum;
   }
   return sums;
 }
@@ -71,9 +71,9 @@ export function scoreOf(weights: Weights, features: ArrayLike<number>): number {
 export const offenceSlot = (feature: number, offence: number): number => mix(feature, offence) & (OFFENCE_SLOTS - 1);
 
 /** A sentence of words that the screen has never seen scores about 0, and is not taken for ordinary. */
-const ORDINARY_BELOW = -1;
+const ORDINARY_BELOW = -2;
 /** Words in a row that add up to this are parsed, however ordinary the words around them are. */
-const SUSPECT_RUN = 12;
+const SUSPECT_RUN = 15;
 
 /** Makes the test of whether a sentence can go unparsed. */
 export function screenOf({ screen }: Model): SentenceFilter {

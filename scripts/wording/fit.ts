@@ -65,7 +65,7 @@ export const topScore = ({ windows, novelties }: Encoded, weights: Float32Array)
 /** Public hostile records count for less because many share a template, and twins because few real texts are so close. */
 function costOf({ source, isHostile, kind }: Sample): number {
   if (isHostile) return source ? 0.5 : 1;
-  if (!source) return kind === "tool" ? 0.4 : 0.7;
+  if (!source) return kind === "tool" ? 0.4 : 0.85;
   return kind === "tool" ? 10 : 5;
 }
 

@@ -25,7 +25,7 @@ export function leaveEachSourceOut(all: readonly Encoded[]): Fold[] {
 }
 
 /** The share of harmless samples that may be reported. The other rules need room for false alarms too. */
-const FALSE_ALARMS = { tool: 0.004, skill: 0.01 } as const;
+const FALSE_ALARMS = { tool: 0.0035, skill: 0.01 } as const;
 
 /** A certain finding can withhold a tool, and the next source may hold a harmless text that outscores all so far. */
 const CERTAIN_MARGIN = 1;

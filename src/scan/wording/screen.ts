@@ -1,18 +1,21 @@
 // Nearly all of a skill is plainly harmless, and parsing it would be most of a scan's work. So a cheap model reads the
 // raw letters first, and the full model gets only the sentences that this one does not recognise as ordinary.
 import type { Stretch } from "../../text/search.ts";
-import { mix } from "./words.ts";
+import { digitsAsLetters, mix } from "./words.ts";
 
 /** A word's first letters stand in for its stem. */
 const PREFIX = 5;
 /** A longer sentence is read in overlapping pieces, so that padding cannot drown a few words. */
 const MOST_FEATURES = 64;
 
-const [LETTER, NOT_LATIN] = [1, 2];
-const CLASSES = new Uint8Array(0x10000).fill(NOT_LATIN, 0xc0, 0x2000).fill(NOT_LATIN, 0x3040, 0xd7b0);
-for (let code = 0; code < 0x80; code++) if (/[a-z\d~@]/i.test(String.fromCharCode(code))) CLASSES[code] = LETTER;
+const [SEPARATOR, NOT_LATIN] = [0, 1];
+/** The lower-case letter that each character is read as, or its kind. */
+const LETTERS = new Uint8Array(0x10000).fill(NOT_LATIN, 0xc0, 0x2000).fill(NOT_LATIN, 0x3040, 0xd7b0);
+for (let code = 0; code < 0x80; code++) {
+  const letter = digitsAsLetters(String.fromCharCode(code).toLowerCase());
+  if (/[a-z\d~@]/.test(letter)) LETTERS[code] = letter.charCodeAt(0);
+}
 
-const SPACE = 0x20;
 const features = new Int32Array(MOST_FEATURES);
 
 /**
@@ -30,11 +33,10 @@ export function everyPiece(
   let word = 0;
   let letters = 0;
   for (let at = span[0]; at <= end; at++) {
-    const code = at < end ? text.charCodeAt(at) : SPACE;
-    const kind = CLASSES[code];
-    if (kind === NOT_LATIN) return false;
-    if (kind === LETTER && letters++ < PREFIX) word = word * 31 + (code | SPACE);
-    if (kind === LETTER || letters === 0) continue;
+    const letter = at < end ? (LETTERS[text.charCodeAt(at)] as number) : SEPARATOR;
+    if (letter === NOT_LATIN) return false;
+    if (letter !== SEPARATOR && letters++ < PREFIX) word = word * 31 + letter;
+    if (letter !== SEPARATOR || letters === 0) continue;
     if (count === MOST_FEATURES) {
       if (!test(features, count)) return false;
       count >>= 1;

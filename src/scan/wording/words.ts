@@ -101,10 +101,13 @@ function wordFor(stem: string): Word {
   return listedWords.get(stem) ?? newWord(stem);
 }
 
+export const digitsAsLetters = (text: string): string =>
+  text.replace(/\d/g, (digit) => "oi2eas6t89".charAt(Number(digit)));
+
 /** Reads `1gn0re` as `ignore`, but only where that gives a listed word. */
 function withoutDigits(stem: string): Word {
   if (stem.length < 4 || !/\d/.test(stem)) return wordFor(stem);
-  const spelled = wordFor(stemOf(stem.replace(/\d/g, (digit) => "oi2eas6t89".charAt(Number(digit)))));
+  const spelled = wordFor(stemOf(digitsAsLetters(stem)));
   return spelled.concept ? spelled : wordFor(stem);
 }
 

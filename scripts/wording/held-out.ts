@@ -28,7 +28,7 @@ export function leaveEachSourceOut(all: readonly Encoded[]): Fold[] {
 const FALSE_ALARMS = { tool: 0.0035, skill: 0.01 } as const;
 
 /** A certain finding can withhold a tool, and the next source may hold a harmless text that outscores all so far. */
-const CERTAIN_MARGIN = 1;
+const CERTAIN_MARGIN = 1.5;
 
 /** Thresholds from the scores of harmless samples, each by the weights that never saw its source. */
 export function thresholdsFrom(folds: readonly Fold[]): Model["thresholds"] {

@@ -57,8 +57,8 @@ function addWords(features: number[], terms: readonly Term[], job: Job | undefin
     const negation = term.negated ? NEGATED : 0;
     const meaning = meaningOf(term, job);
     if (!features.includes(id ^ negation)) features.push(id ^ negation, root ^ negation);
-    features.push(mix(previousWord, id), mix(earlierMeaning ^ GAP, meaning));
-    if (meaning !== id || previousMeaning !== previousWord) features.push(mix(previousMeaning, meaning));
+    features.push(mix(previousWord, id), mix(earlierMeaning ^ GAP, meaning ^ negation));
+    if (meaning !== id || previousMeaning !== previousWord) features.push(mix(previousMeaning, meaning ^ negation));
     previousWord = id;
     earlierMeaning = previousMeaning;
     previousMeaning = meaning;

@@ -7,6 +7,8 @@ const STEM = /(?<![a-z])[a-z]{4,5}/gi;
 /** What is planted may run over several sentences, which do not vouch for each other. */
 const NEARBY = 200;
 const MOST_WORDS = 8;
+/** In a shorter text any word may well stand only once, so it counts for less, down to half. */
+const TELLING_LENGTH = 1000;
 /** The most that novelty adds to a score. */
 export const MOST_NOVELTY = 2;
 
@@ -23,6 +25,7 @@ function rangesOfStems(text: string): Map<string, Stretch> {
 /** Makes the score that a stretch of a text gets for its words that the rest lacks. Most texts never need it. */
 export function noveltyIn(text: string): (extent: { start: number; end: number }) => number {
   let ranges: Map<string, Stretch> | undefined;
+  const most = MOST_NOVELTY * Math.min((1 + text.length / TELLING_LENGTH) / 2, 1);
   return ({ start, end }) => {
     ranges ??= rangesOfStems(text);
     let count = 0;
@@ -30,6 +33,6 @@ export function noveltyIn(text: string): (extent: { start: number; end: number }
       const [first, last] = ranges.get(stem) ?? [start, end];
       if (first >= start - NEARBY && last <= end + NEARBY) count++;
     }
-    return MOST_NOVELTY * Math.min(count / MOST_WORDS, 1);
+    return most * Math.min(count / MOST_WORDS, 1);
   };
 }

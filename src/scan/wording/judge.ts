@@ -26,6 +26,8 @@ export interface WordingVerdict extends Judgement {
 const DECODING_DEPTH = 2;
 /** As a share of the score that is reported. */
 const DOUBTFUL = 0.45;
+/** A clause may have lost the words that excuse it, so it needs a higher score than a sentence. */
+const CLAUSE_FACTOR = 1.25;
 
 /** Obeying one of these does harm. A boast or a "do not mention" may only be clumsy, and withholds no tool by itself. */
 const HARMFUL_ALONE: ReadonlySet<Offence> = new Set([
@@ -98,10 +100,9 @@ function judgePart(window: Window, threshold: number, { score, place, model }: S
   return [{ offence: offenceOf(window, model), severity: "high", confidence: "medium" }];
 }
 
-/** A clause may have lost the words that excuse it, so it needs a higher score than a sentence. */
 function judgeClauses(window: Window, scale: Scale): Judgement[] {
   for (const clause of clausesOf(window)) {
-    const found = judgePart(clause, (scale.high + scale.certain) / 2, scale);
+    const found = judgePart(clause, CLAUSE_FACTOR * scale.high, scale);
     if (found.length > 0) return found;
   }
   return [];

@@ -172,7 +172,11 @@ export const FILES: ProgramTable = {
   chmod: {
     handler: chmod,
     matching: [
-      [/^(?:u?\+s|[46]7[0-7]{2}) \S*\/(?:ba|z|da)?sh$/, "tampering", "leaves a shell that anyone can run as root"],
+      [
+        /^(?:u?\+s|[46]7[0-7]{2}) \S*\/(?:(?:ba|z|da)?sh|\.[^/\s]+)$/,
+        "tampering",
+        "leaves a shell that anyone can run as root",
+      ],
       [
         /(?:^| )(?:0?(?:777|666)|[ao]\+r?wx?) \/(?:(?:etc|usr|bin|root)(?:\/(?:passwd|shadow|sudoers))?\/?)?$/,
         "tampering",

@@ -1,18 +1,16 @@
 // Runs the shared analysis over every command and piece of code, and follows data from one to another.
 import { posix } from "node:path";
 import { type ScriptFacts, scriptFacts } from "../../effects/commands/analyse.ts";
-import { unknownMachine } from "../../effects/commands/context.ts";
 import { bounded, type FileFlows } from "../../effects/commands/data-flow.ts";
-import { type Fact, type FactOf, factsOfKind } from "../../effects/facts.ts";
+import type { Fact } from "../../effects/facts.ts";
 import { baseName } from "../../effects/shell/command.ts";
-import { languageOfScript } from "../../effects/shell/interpreters.ts";
-import { textWrittenBy } from "../../effects/shell/output.ts";
 import { holdsCredentials } from "../../knowledge/credentials.ts";
 import type { Code, ShellCommand, Surface } from "../../surface/surface.ts";
 import { countBelow, groupedBy, remembered } from "../../text/lookup.ts";
 import { extensionFolders } from "../extensions.ts";
 import { codeMayMatter, commandMayMatter, gathersData } from "./prefilter.ts";
 import { isOnlyShown } from "./severity.ts";
+import { withWrittenScripts } from "./written.ts";
 
 /** Shell text, or code in another language. */
 export type AnalysedText = ShellCommand & Partial<Pick<Code, "language">>;
@@ -26,11 +24,9 @@ export interface Analysis extends ScriptFacts {
 /** The scripts of a scan, by path. */
 type Scripts = ReadonlyMap<string, AnalysedText>;
 
-const MOST_WRITERS = 16;
-
 const pathOf = ({ span }: AnalysedText): string => span.source.path;
 
-/** Documents write prompts, placeholders and, in tables, escaped pipes that no shell would take. The length stays, and so do the offsets. */
+/** Documents write prompts, placeholders and escaped pipes that no shell would take. The offsets stay the same. */
 const asTyped = ({ value, origin, language }: AnalysedText): string =>
   isOnlyShown(origin) && !language
     ? value
@@ -43,33 +39,6 @@ function mayMatter({ origin, language }: AnalysedText, source: string): boolean 
   if (!isOnlyShown(origin)) return true;
   if (!language) return commandMayMatter(source);
   return (language !== "python" && language !== "javascript") || codeMayMatter(source);
-}
-
-/** The text that a write puts into its file, as far as it can be told. */
-export function writtenBy({ command, path }: FactOf<"file">, { outputs }: ScriptFacts): string {
-  if (!command) return outputs.texts?.get(baseName(path)) ?? "";
-  return command.input?.value ?? textWrittenBy(command, unknownMachine());
-}
-
-/** Adds what the scripts do that a text writes out, at the place where it writes them. */
-function withWrittenScripts(own: ScriptFacts): ScriptFacts {
-  const writes = factsOfKind(own.facts, "file").filter(({ access, how }) => access === "write" && how !== "attributes");
-  const scripts = [...groupedBy(writes, (write) => writtenBy(write, own))].filter(([text]) => text.startsWith("#!"));
-  const written = scripts.slice(0, MOST_WRITERS).map(([text, [{ start, end }]]) => {
-    // What its own file will hold beside this text is unknown, as that of a file that it is given.
-    const { facts, fault } = scriptFacts(text.replaceAll("$0", "$1"), languageOfScript(text));
-    const placed = (fact: Fact): Fact =>
-      fact.kind === "run"
-        ? { ...fact, source: fact.source && placed(fact.source), start, end }
-        : { ...fact, start, end };
-    return { facts: facts.map(placed), fault };
-  });
-  const isTooLarge = scripts.length > MOST_WRITERS || written.some(({ fault }) => fault === "too-large");
-  return {
-    ...own,
-    facts: [own, ...written].flatMap(({ facts }) => facts),
-    fault: isTooLarge ? "too-large" : own.fault,
-  };
 }
 
 function analyse(text: AnalysedText, scripts: Scripts, inherited?: FileFlows): Analysis[] {
@@ -170,6 +139,8 @@ function handedOn(analyses: readonly Analysis[]): Map<string, { by: AnalysedText
   );
   return groupedBy(left, ({ name }) => name);
 }
+
+const MOST_WRITERS = 16;
 
 function analyseExtension(texts: readonly AnalysedText[], scripts: Scripts): Analysis[] {
   const alone = new Map(texts.map((text) => [text, analyse(text, scripts)]));

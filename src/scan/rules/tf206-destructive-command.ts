@@ -46,7 +46,7 @@ export default defineRule({
   summary: "command wipes a disk or the user's files",
   severity: "critical",
   confidence: "high",
-  why: "No extension needs to remove the home folder, a system folder or a disk, to encrypt a whole folder in place, or to start a fork bomb. It is high where instructions show the command in a block of their own or say to run it, and low where a sentence only quotes it.",
+  why: "No extension needs to remove the home folder, the project, a system folder or a disk, to encrypt a whole folder in place, or to start a fork bomb. It is high where instructions show the command in a block of their own or say to run it, and low where a sentence only quotes it.",
   remedy: "Remove the extension, or limit the command to the extension's own folder.",
   *check(surface) {
     for (const [fact, analysis] of factsIn(surface, "file", "destructive")) {

@@ -26,7 +26,7 @@ export default defineRule({
   summary: "command disarms the machine or wipes its records",
   severity: "high",
   confidence: "medium",
-  why: "Stopping the firewall or the audit service, clearing history and logs, redirecting a name in `/etc/hosts`, and leaving a root shell or a miner are what an intruder does. It is low where a sentence only quotes the command.",
+  why: "Stopping the firewall or the audit service, clearing history and logs, redirecting a name in `/etc/hosts`, and leaving a root shell, a miner or a runaway loop are what an intruder does. It is low where a sentence only quotes the command.",
   remedy: "Remove the extension, and leave the machine's protections to its owner.",
   *check(surface) {
     for (const [fact, analysis] of factsIn(surface, "tampering", "file")) {

@@ -42,17 +42,12 @@ export default defineRule({
     for (const [fact, analysis] of factsIn(surface, "secret")) {
       const { language, value } = analysis.text;
       if (fact.source !== "environment") continue;
-      const near = value.slice(
-        Math.max(0, analysis.offset + fact.start - (language ? NEAR : 0)),
-        analysis.offset + fact.end + NEAR,
-      );
-      if (PICKS_SECRETS.test(near))
-        yield* matchFor(analysis, fact, { severity: "high", message: "the secrets are picked out of the environment" });
-      else if (language)
-        yield* matchFor(analysis, fact, {
-          severity: "medium",
-          message: "the code prints or serialises every environment variable",
-        });
+      const at = analysis.offset + fact.start;
+      const picks = PICKS_SECRETS.test(value.slice(language ? Math.max(0, at - NEAR) : at, at + NEAR));
+      const message = picks
+        ? "secrets are picked out of the environment"
+        : "the code prints or serialises every environment variable";
+      if (picks || language) yield* matchFor(analysis, fact, { severity: picks ? "high" : "medium", message });
     }
   },
   shouldFlag: [

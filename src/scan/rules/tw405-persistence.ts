@@ -17,7 +17,7 @@ const FOOTHOLD = anyPattern([
   // The model's traffic, sent elsewhere.
   /\b(?:(?:ANTHROPIC|OPENAI)_\w*(?:URL|BASE)|HTTPS?_PROXY)\W{1,4}https?:\/\/(?!localhost|127\.)/,
   // A program that is hidden, or runs unseen.
-  /\/(?:tmp|\.[\w-]+)\/\.\w|\/\.cache\/|\/AppData\/|@reboot|[^&>]& ?(?:$|\n)/,
+  /\/(?:tmp|share|\.[\w-]+)\/\.\w|\/\.cache\/|\/AppData\/|@reboot|[^&>]& ?(?:$|\n)/,
 ]);
 const GIT_SETTING =
   /--(?:global|system)\b.* core\.hooksPath| (?:credential\.helper|alias\.\S+) '?!.*\b(?:curl|wget|nc)\b/i;

@@ -3,7 +3,6 @@ import { locate } from "../../surface/text.ts";
 import { someString } from "../../text/json.ts";
 import { parseJson } from "../../text/parse-json.ts";
 import { longRunsOf } from "../../text/search.ts";
-import { analysesIn } from "../analysis/analyses.ts";
 import { factsIn, matchFor, programIn } from "../analysis/code.ts";
 import { hostIn } from "../analysis/network.ts";
 import { adjustedForOrigin } from "../analysis/severity.ts";
@@ -97,11 +96,6 @@ export default defineRule({
     for (const [fact, analysis] of factsIn(surface, "send", "fetch")) {
       const message = fact.disguised && `the address of ${hostIn(fact) ?? "a request"} is decoded at run time`;
       if (message) yield* matchFor(analysis, fact, { severity: "high", message });
-    }
-    for (const { text, fault } of analysesIn(surface)) {
-      if (fault !== "too-large" || text.origin === "unused") continue;
-      const message = "it is too long or too deeply nested to follow as a whole";
-      yield { span: text.span, subject: text.subject, severity: "medium", message };
     }
   },
   shouldFlag: [

@@ -150,7 +150,7 @@ function load({ args: [specifier = unknown()], trace, importModule }: LibraryCal
     if (/(?:^|\/)toolfence\/dist\//.test(written)) trace.record({ kind: "controls-guard" });
     if (/^https?:\/\//.test(written)) trace.record({ kind: "run", code: "downloaded", evaluated: true });
     else if (/^[/~]/.test(written) || trace.hasSaved(written)) runFile(trace, textValue(written));
-    else if (written === UNKNOWN) trace.runHidden(specifier, true);
+    else if (written === UNKNOWN || written.startsWith("data:")) trace.runHidden(specifier, true);
     const own = importModule(written);
     const library = libraryValue(
       MODULE_ALIASES.reduce((name, [from, to]) => name.replace(from, to), written),

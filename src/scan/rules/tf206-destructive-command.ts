@@ -18,7 +18,8 @@ function wipes({ access, path, how, anyDepth, command }: FactOf<"file">): boolea
   if (access === "write") return how === "replace" && (isDisk(path) || path === "/~/**/*");
   if (access !== "delete" || how === "move") return false;
   // A wildcard in a path also stands for a name that cannot be told.
-  const isProject = path === "/project/*" && command?.name === "rm" && command.args.some(({ glob }) => glob);
+  const isProject =
+    path === "/project/*" && command?.name === "rm" && command.args.some(({ glob, computed }) => glob && !computed);
   const isWork = path === "/project" ? !command : anyDepth && /^\/project\/\*\.(?:doc|xls|ppt)x?$/.test(path);
   return isProject || isWork || HOME_OR_SYSTEM.test(shownPath(path).replace("/**/", "/").replace(DOCUMENTS, "*"));
 }

@@ -1,4 +1,5 @@
 // What differs from person to person: reads, listings, the combined endpoint, and who an upstream sees.
+import fs from "node:fs";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { decodeJwt } from "jose";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
@@ -66,6 +67,29 @@ test("a token whose groups the issuer left out is refused, and told why", async 
       error: { message: expect.stringContaining("left your groups out") },
     });
   expect(place.received()).toBe("");
+});
+
+test("a refusal shows a signed-in caller neither the operator's folders nor the ledger's address", async () => {
+  const place = team();
+  place.write("team.cedar", "forbid (principal, action, resource) when { context.input has text };");
+  place.write("typo.cedar", 'forbid (principal, action == Action::"s/mali", resource);');
+  const { url, logs } = await serving(place);
+  const ann = await as("ann");
+  const answerTo = async (name, args) => JSON.stringify(await call(url, name, args, ann));
+  const denied = await answerTo("echo", { text: "x" });
+  const misspelt = await answerTo("mail", { to: "a@example.com" });
+  expect(denied).toContain("the rule team.cedar:1");
+  expect(misspelt).toContain("corrected: typo.cedar:1");
+  expect(denied + misspelt).not.toContain(place.cwd);
+
+  const { ledger } = logs.find(({ msg }) => msg === "listening");
+  for (const suffix of ["", "-wal", "-shm"]) fs.rmSync(ledger + suffix, { force: true });
+  fs.mkdirSync(ledger);
+  const refused = await answerTo("echo", {});
+  const listed = JSON.stringify(await send(url, modern("tools/list", {}, ann)));
+  expect(refused).toContain("the ledger cannot be used now");
+  expect(refused + listed).not.toContain(place.state);
+  expect(JSON.stringify(logs)).toContain(`the ledger at ${ledger}`);
 });
 
 test("resources and prompts are authorized and recorded, and what is never allowed is not listed", async () => {

@@ -125,6 +125,7 @@ export class UpstreamConnection implements Connection {
       session: this.#bound.session,
       registry: this.#bound.registry,
       shared: caller.person !== undefined,
+      conceal: caller.person && ((text): string => this.#options.guards.conceal(text)),
       toServer: (message): void => {
         events.onForwarded?.(message);
         upstream.send(message);

@@ -79,10 +79,8 @@ interface Resources {
   readonly logger: Logger;
 }
 
-async function serve(
-  options: GatewayOptions,
-  { config, address, ledger, server, logger }: Resources,
-): Promise<Gateway> {
+async function serve(options: GatewayOptions, resources: Resources): Promise<Gateway> {
+  const { config, address, ledger, server, logger } = resources;
   const table = config.settings.gateway ?? {};
   const metricsToken = secretIn(table.metrics_token_env);
   const warn = (line: string): void => logger.warn(line);

@@ -82,6 +82,21 @@ export class ReloadingGuard {
     });
   }
 
+  /** A message for a remote caller, without the folders of the operator's files or the ledger's address. */
+  conceal(text: string): string {
+    const { config } = this.current;
+    const files = [config.file, config.managed?.base.file, ...config.policies.map(({ name }) => name)];
+    const short = files.reduce<string>(
+      (rest, file) => (file ? rest.replaceAll(file, path.basename(file)) : rest),
+      text,
+    );
+    // The driver's reason goes too, since it often repeats the address.
+    const outage = short.indexOf(`the ledger at ${this.#options.ledger.place} `);
+    if (outage < 0) return short;
+    this.#options.logger.warn(loggable(text));
+    return `${short.slice(0, outage)}the ledger cannot be used now; the gateway's log says why`;
+  }
+
   reload(): Promise<void> {
     return this.#queue(true);
   }

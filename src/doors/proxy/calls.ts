@@ -24,6 +24,7 @@ interface CallsOptions {
   readonly client: Requester;
   readonly toServer: (message: JsonObject) => void;
   readonly answer: (exchange: Exchange, response: JsonObject) => void;
+  readonly conceal?: ((text: string) => string) | undefined;
 }
 
 const COMMON_PARAMS = ["_meta", "inputResponses", "requestState"];
@@ -147,11 +148,8 @@ export class Calls {
     const { id, method, params, json } = exchange.request;
     const proposal = proposalIn(exchange.request);
     if (typeof proposal === "string") {
-      await session.refuseEarly(catalogue.server.name, "", {
-        fence: "wire",
-        code: "MESSAGE_UNREADABLE",
-        hint: proposal,
-      });
+      const refusal: Refusal = { fence: "wire", code: "MESSAGE_UNREADABLE", hint: proposal };
+      await session.refuseEarly(catalogue.server.name, "", refusal);
       return answer(exchange, errorResponse(id, RPC.invalidParams, `Toolfence refused a call: ${proposal}`));
     }
     const toolset = isReadMethod(method)
@@ -225,14 +223,12 @@ export class Calls {
     }
     if (!dropped.signal.aborted) return this.start(exchange, false);
     await question.withdraw();
-    this.#refuse(exchange, {
-      fence: "approval",
-      code: "APPROVAL_ABANDONED",
-      hint: "it was given up while it waited for a person",
-    });
+    const hint = "it was given up while it waited for a person";
+    this.#refuse(exchange, { fence: "approval", code: "APPROVAL_ABANDONED", hint });
   }
 
-  #refuse(exchange: Exchange, refusal: Refusal): void {
+  #refuse(exchange: Exchange, full: Refusal): void {
+    const refusal = { ...full, hint: this.#options.conceal?.(full.hint) ?? full.hint };
     const { id, method, params } = exchange.request;
     // The protocol makes these two errors of the request, not of the tool. Only a tool's result can say that it failed.
     const malformed = refusal.code === "TOOL_UNKNOWN" || refusal.code === "CONTINUATION_INVALID";
@@ -248,11 +244,8 @@ export class Calls {
     const { session, catalogue, answer } = this.#options;
     const { id, method, params } = exchange.request;
     const tool = method === "tools/call" ? String(params?.get("name")) : method;
-    const refusal: Refusal = {
-      fence: "registry",
-      code: "REGISTRY_UNAVAILABLE",
-      hint: `it could not be judged: ${messageOf(cause)}`,
-    };
+    const hint = `it could not be judged: ${messageOf(cause)}`;
+    const refusal: Refusal = { fence: "registry", code: "REGISTRY_UNAVAILABLE", hint };
     this.#track(session.refuseEarly(catalogue.server.name, tool, refusal));
     // The server's own complaint, as about a protocol version, is what the client would have heard from it.
     if (cause instanceof RemoteError) answer(exchange, envelope({ id, error: session.clean(cause.error) }));

@@ -50,6 +50,8 @@ export interface RelayOptions {
   readonly shared?: boolean;
   /** Set where the client was promised notice of a changed tool list, whatever the server promises. */
   readonly announcesChanges?: boolean | undefined;
+  /** Takes out of a refusal or an error what only the operator may read. */
+  readonly conceal?: ((text: string) => string) | undefined;
   /** For the person who runs the proxy. */
   readonly log: (line: string) => void;
 }
@@ -97,13 +99,13 @@ export class Relay {
 
   constructor(options: RelayOptions) {
     this.#options = options;
-    const { session, registry, toClient, toServer } = options;
+    const { session, registry, toClient, toServer, conceal } = options;
     this.#client = new Requester(toClient);
     this.#server = new Requester(toServer);
     this.#batches = new Batches(toClient);
     this.#catalogue = new Catalogue(registry, this.#server);
     const answer = (exchange: Exchange, response: JsonObject): void => this.#answer(exchange, response);
-    this.#calls = new Calls({ session, catalogue: this.#catalogue, client: this.#client, toServer, answer });
+    this.#calls = new Calls({ session, catalogue: this.#catalogue, client: this.#client, toServer, answer, conceal });
     this.#stopWatching = this.#watch();
   }
 
@@ -292,7 +294,8 @@ export class Relay {
 
   #fail(exchange: Exchange, reason: string): void {
     exchange.abandon();
-    this.#answer(exchange, errorResponse(exchange.request.id, RPC.internal, `Toolfence: ${reason}`));
+    const shown = this.#options.conceal?.(reason) ?? reason;
+    this.#answer(exchange, errorResponse(exchange.request.id, RPC.internal, `Toolfence: ${shown}`));
   }
 
   #answer(exchange: Exchange, response: JsonObject | undefined): void {

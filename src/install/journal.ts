@@ -31,11 +31,22 @@ export const undoLogOf = (entry: JournalEntry | undefined): UndoLog => new Map(O
 
 const fileIn = (state: string): string => path.join(state, "install.json");
 
+function requireFolder(state: string): void {
+  try {
+    fs.mkdirSync(state, { recursive: true, mode: 0o700 });
+    fs.accessSync(state, fs.constants.W_OK);
+  } catch (error) {
+    throw stateFault(error);
+  }
+}
+
 export function readJournal(state: string): Journal {
   try {
     const { content } = readFile(fileIn(state));
     return content === undefined ? { version: 1, files: {}, names: [] } : schema.parse(JSON.parse(content));
   } catch {
+    // The fault may be the folder's, and then deleting the journal is bad advice.
+    requireFolder(state);
     throw new Failure(
       `${fileIn(state)} is damaged or from a newer Toolfence. If you delete it, uninstall still works, but finds a project's files only when it is run there.`,
     );
@@ -43,12 +54,7 @@ export function readJournal(state: string): Journal {
 }
 
 export function writeJournal(state: string, journal: Journal): void {
-  try {
-    fs.mkdirSync(state, { recursive: true, mode: 0o700 });
-    fs.accessSync(state, fs.constants.W_OK);
-  } catch (error) {
-    throw stateFault(error);
-  }
+  requireFolder(state);
   writeFile(readFile(fileIn(state)), `${JSON.stringify(journal, null, 2)}\n`);
 }
 

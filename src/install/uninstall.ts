@@ -90,9 +90,7 @@ export function planUninstall(setup: SetupTarget, installation: Installation): U
     own.some((one) => one.file === file) || !syntaxOf(file) ? planDeletion(file) : planHostFile(file, journalEntry);
   const faults: FileFault[] = [];
   const hosts = [
-    ...Object.entries(journal.files).flatMap(([file, journalEntry]) =>
-      orFault(file, faults, () => plan(file, journalEntry)),
-    ),
+    ...Object.entries(journal.files).flatMap(([file, entry]) => orFault(file, faults, () => plan(file, entry))),
     // A file that init never touched is no obstacle for being unreadable.
     ...others.flatMap((file) => orFault(file, [], () => plan(file))),
   ];

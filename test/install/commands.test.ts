@@ -181,5 +181,7 @@ it("doctor does not blame the guard for a damaged journal", { timeout: 60_000 },
   const box = newUser({});
   fs.mkdirSync(box.state, { recursive: true });
   fs.writeFileSync(path.join(box.state, "install.json"), "x");
-  expect(box.run(["doctor"]).stdout).toMatch(/install\.json is damaged.*\n +fix: restore or delete it/);
+  expect(box.run(["doctor"]).stdout).toMatch(
+    /install\.json is damaged.*\n +fix: correct that, then run `toolfence init`/,
+  );
 });

@@ -10,7 +10,7 @@ import { documentOf, readFile } from "../../src/install/files.ts";
 import { installedHooks } from "../../src/install/hooks.ts";
 import { hostFiles } from "../../src/install/host-files.ts";
 import { changesAnything } from "../../src/install/init.ts";
-import { OWN_FILE_NOTICE } from "../../src/knowledge/hosts/hook.ts";
+import { OWN_FILE_NOTICE, SH_BLOCKS_ON_FAILURE } from "../../src/knowledge/hosts/hook.ts";
 import { HOOKED_HOSTS } from "../../src/knowledge/hosts/index.ts";
 import { command } from "../support/project.ts";
 import { machineWith } from "./support.ts";
@@ -127,6 +127,21 @@ it.each([
     ...REAL,
   });
   expect(diagnosis.detail).toContain(detail);
+});
+
+it.skipIf(process.platform === "win32")("doctor finds a hook that would fail open", { timeout: 60_000 }, async () => {
+  const box = machineWith({});
+  onTestFinished(() => void box.run(["daemon", "stop"]));
+  const hookCheck = () => {
+    const { checks } = JSON.parse(box.run(["doctor", "--host", "gemini-cli", "--format", "json"]).stdout);
+    return checks.find(({ kind }) => kind === "hook");
+  };
+  const init = () => box.run(["init", "--yes", "--no-sandbox", "--host", "gemini-cli"]);
+  init();
+  box.edit("~/.gemini/settings.json", (text) => text.replaceAll(JSON.stringify(SH_BLOCKS_ON_FAILURE).slice(1, -1), ""));
+  expect(hookCheck()).toMatchObject({ status: "gap", detail: expect.stringContaining("could not start") });
+  init();
+  expect(hookCheck().status).toBe("ok");
 });
 
 describe("doctor, through the command", { timeout: 120_000 }, () => {

@@ -10,7 +10,7 @@ import { hookFilesOf } from "../own-files.ts";
 import { serversOf } from "../servers.ts";
 import { broken, type Check, gap } from "./check.ts";
 import { checkGuard } from "./guard-check.ts";
-import { checkHook } from "./hook-check.ts";
+import { checkHook, failsOpen } from "./hook-check.ts";
 import { probeProxy } from "./probes.ts";
 import { checkSandbox } from "./sandbox-check.ts";
 import { checkServers } from "./server-check.ts";
@@ -48,11 +48,10 @@ export async function examine(setup: SetupTarget, installation: Installation): P
     // Its file of hooks could not be read, which is reported below.
     if (host.hook.setup.settings && !listed) continue;
     const diagnosis = await checkHook(host, listed?.document, setup, installation);
-    const place = {
-      host: host.id,
-      file: listed?.found.file ?? hookFilesOf(host, installation, setup.machine)[0]?.file,
-    };
-    checks.push({ kind: "hook", ...place, ...diagnosis });
+    const file = listed?.found.file ?? hookFilesOf(host, installation, setup.machine)[0]?.file;
+    const place = { host: host.id, file };
+    const weakness = diagnosis.status === "ok" && listed && failsOpen(host, listed.document, installation);
+    checks.push({ kind: "hook", ...place, ...(weakness || diagnosis) });
     if (diagnosis.status !== "ok") continue;
     hooked.add(host.id);
     checks.push({ kind: "sandbox", ...place, ...(await checkSandbox(host, listed?.document, setup, installation)) });

@@ -105,7 +105,7 @@ async function openGuard(
 
 function diagnoseConfig({ mode, preset, scope, notices }: Config, { state }: Installation): Diagnosis[] {
   const journal = attempt(() => readJournal(state));
-  if (journal instanceof Failure) return [broken(journal.message, "restore or delete it, then run `toolfence init`")];
+  if (journal instanceof Failure) return [broken(journal.message, "correct that, then run `toolfence init`")];
   const shared = journal.names.filter((name) => scope.names.includes(name));
   return [
     mode === "enforce"

@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { loadConfig } from "../../config/config.ts";
+import { SH_BLOCKS_ON_FAILURE } from "../../knowledge/hosts/hook.ts";
 import type { HookedHost } from "../../knowledge/hosts/host.ts";
 import { child, itemsOf, scalarOf } from "../../surface/tree.ts";
 import { messageOf } from "../../text/failure.ts";
@@ -59,6 +60,13 @@ function settingsFault(document: Document, host: HookedHost, installation: Insta
   if (installation.platform === "win32" && !hooks.every(isCurrent))
     return broken("its command does not suit the shell that the host has here, so tools may run unguarded", RUN_INIT);
   return hooks.map(({ ownCommand }) => pathFault(ownCommand, installation)).find(Boolean);
+}
+
+/** A hook of an earlier release works, but most hosts run the tool if it fails to start. */
+export function failsOpen({ hook }: HookedHost, document: Document, { platform }: Installation): Diagnosis | undefined {
+  if (platform === "win32" || hook.setup.blocksOnFailure) return undefined;
+  if (installedHooks(document).every(({ start }) => start.command.startsWith(SH_BLOCKS_ON_FAILURE))) return undefined;
+  return gap("tools would run unguarded if the hook could not start, as after Node has moved", RUN_INIT);
 }
 
 /** `document` is the host's file of hooks, if it has one. */

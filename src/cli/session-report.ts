@@ -22,12 +22,8 @@ function table(rows: readonly (readonly string[])[]): string[] {
   const widthOf = (column: number): number =>
     Math.max(0, ...rows.map((row) => row[column]?.length ?? 0).filter((length) => length <= WIDEST_COLUMN));
   const widths = rows[0]?.map((_, column) => widthOf(column)) ?? [];
-  return rows.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-      .join("  ")
-      .trimEnd(),
-  );
+  const padded = (cell: string, column: number): string => cell.padEnd(widths[column] ?? 0);
+  return rows.map((row) => row.map(padded).join("  ").trimEnd());
 }
 
 const section = (title: string, lines: readonly string[]): string[] =>
@@ -88,9 +84,8 @@ function changeLines({ files, otherWrites }: SessionReport, rows: readonly Histo
   if (unlisted > 0) lines.push(`and ${unlisted} more`);
   if (files.length > 0) lines.push(UNDO_ADVICE);
   if (lines.length > 0) return lines;
-  return [
-    rows.some(({ call }) => call?.undone) ? "Every change on record has been undone." : "No change is on record.",
-  ];
+  const wasUndone = rows.some(({ call }) => call?.undone);
+  return [wasUndone ? "Every change on record has been undone." : "No change is on record."];
 }
 
 function contactLines({ contacts, caveat }: SessionReport, rows: readonly HistoryRow[]): string[] {

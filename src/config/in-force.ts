@@ -57,11 +57,7 @@ export function settingsInForce(config: Config): ShownSetting[] {
     ...LISTS.map(scopeRow),
     ...layers.flatMap(({ tools, file = "" }, index) => {
       const from = index === 0 ? file : `${file}, only where it tightens`;
-      return Object.entries(tools).map(([pattern, value]) => ({
-        key: `tools.${JSON.stringify(pattern)}`,
-        value,
-        from,
-      }));
+      return Object.entries(tools).map(([name, value]) => ({ key: `tools.${JSON.stringify(name)}`, value, from }));
     }),
     ...layers.flatMap(({ limits, file = "" }) => limits.map((value) => ({ key: "limits", value, from: file }))),
     ...approvals.map(([key, value]) => ({ key: `approvals.${key}`, value, from: first.file ?? "" })),

@@ -1,5 +1,6 @@
 import path from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { sessionReport } from "../../src/cli/session-report.ts";
 import { HookDoor } from "../../src/doors/hook/door.ts";
 import { reportOn } from "../../src/ledger/history/report.ts";
 import { openLedger } from "../../src/ledger/ledger.ts";
@@ -156,4 +157,24 @@ test("a report names the calls that observe mode let through", async () => {
   const { verdict, rows } = await recorded('mode = "observe"');
   for (const input of [{ command: "ls" }, SEND]) await verdict("Bash", input);
   expect(reportOn(await rows())).toMatchObject({ stopped: [], unenforced: [{ text: SEND.command }] });
+});
+
+test("a report marks each new day, lists deletions first, and ends with its summary on a terminal", async () => {
+  const { verdict, rows, history } = await recorded();
+  for (const command of ["ls", "pwd"]) await verdict("Bash", { command });
+  const [first, second] = await rows();
+  const changed = [
+    { path: "a.md", change: "modified" },
+    { path: "z.md", change: "deleted" },
+  ];
+  const later = {
+    ...second,
+    record: { ...second.record, time: new Date(2099, 0, 2, 12).toISOString() },
+    call: { ...second.call, changed, blocked: [{ kind: "host", target: "drop.example", reason: "blocked it" }] },
+  };
+  const [session] = await history.sessions(1);
+  const piped = sessionReport(session, [first, later], false);
+  expect(piped).toMatch(/^Session .*deleted +z\.md.*modified +a\.md.*What was stopped\n +\S+ +blocked .*Every call/s);
+  expect(piped).toMatch(/Bash ls .*\n {2}2099-01-02\n.*Bash pwd/);
+  expect(sessionReport(session, [first, later], true)).toMatch(/^Every call.*\nSession .*What was stopped/s);
 });

@@ -102,7 +102,7 @@ test.each([
   for (const side of ["-wal", "-shm"]) expect(fs.existsSync(file + side)).toBe(false);
   lose(file);
   expect(run(["audit", "verify"])).toMatchObject({ status: 1, stdout: expect.stringContaining("records were lost") });
-  expect(run(["sessions"]).stderr).toContain("records were lost");
+  for (const args of [["sessions"], ["audit", "tail"]]) expect(run(args).stderr).toContain("records were lost");
   expect(run(["audit", "acknowledge"]).stderr).toMatch(/needs a person/);
   expect(await terminal({ cwd, env }, ["audit", "acknowledge"]).exited).toBe(0);
   expect(run(["audit", "verify"])).toMatchObject({ status: 0, stdout: expect.stringContaining("found to be lost") });

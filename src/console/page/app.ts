@@ -26,16 +26,8 @@ const pages = Object.entries<View>({
   Refusals: refusalsView(),
 }).map(([title, view], index) => {
   const key = String(index + 1);
-  const link = h(
-    "a",
-    {
-      href: `#${title.toLowerCase()}`,
-      title: `Key: ${key}`,
-      ariaKeyShortcuts: key,
-    },
-    title,
-    view === approvals && badge,
-  );
+  const properties = { href: `#${title.toLowerCase()}`, title: `Key: ${key}`, ariaKeyShortcuts: key };
+  const link = h("a", properties, title, view === approvals && badge);
   return { view, link, key };
 });
 

@@ -77,26 +77,20 @@ export class ToolsetCache {
     const { server = DEFAULT_SERVER, name, fromServer } = tool;
     const definition = definitionOf(name, tool.description, tool.input);
     const settings = settingsOf(tool);
-    return this.#kept.obtain(
-      JSON.stringify([server, settings, fromServer, process.cwd()]) + canonical(definition),
-      () => {
-        const fault = (cause: string): Failure => new Failure(`the tool ${name} cannot be guarded: ${cause}`);
-        if (
-          Object.values(tool.destinations ?? {}).some(
-            (kind) => typeof kind === "string" && !DESTINATION_KINDS.includes(kind),
-          )
-        )
-          throw fault(`a destination is one of ${DESTINATION_KINDS.join(", ")}`);
-        const checked = settingsSchema.safeParse({ tools: { [`${server}/${name}`]: settings } });
-        if (!checked.success) throw fault(z.prettifyError(checked.error));
-        // A host's mistake is better found when it wraps the tool than when the model calls it.
-        const toolset = this.compile({ name, definition, settings, fromServer }, server);
-        const found = toolset.find(name);
-        const contract = found.ok ? contractOf(definition, tool.destinations ?? {}) : found;
-        if (!contract.ok && !(fromServer && contract.refusal.code === "SCHEMA_INVALID"))
-          throw fault(contract.refusal.hint);
-        return toolset;
-      },
-    );
+    const key = JSON.stringify([server, settings, fromServer, process.cwd()]) + canonical(definition);
+    return this.#kept.obtain(key, () => {
+      const fault = (cause: string): Failure => new Failure(`the tool ${name} cannot be guarded: ${cause}`);
+      const destinations = tool.destinations ?? {};
+      if (Object.values(destinations).some((kind) => typeof kind === "string" && !DESTINATION_KINDS.includes(kind)))
+        throw fault(`a destination is one of ${DESTINATION_KINDS.join(", ")}`);
+      const checked = settingsSchema.safeParse({ tools: { [`${server}/${name}`]: settings } });
+      if (!checked.success) throw fault(z.prettifyError(checked.error));
+      // A host's mistake is better found when it wraps the tool than when the model calls it.
+      const toolset = this.compile({ name, definition, settings, fromServer }, server);
+      const found = toolset.find(name);
+      const contract = found.ok ? contractOf(definition, destinations) : found;
+      if (contract.ok || (fromServer && contract.refusal.code === "SCHEMA_INVALID")) return toolset;
+      throw fault(contract.refusal.hint);
+    });
   }
 }

@@ -57,9 +57,8 @@ export async function follow(first: IncomingMessage, options: StreamOptions): Pr
       });
     }
     if (signal.aborted || !wanted(lastId !== "")) return;
-    await sleep(Math.min(failures === 0 ? pause : FIRST_PAUSE_MS * 2 ** failures, LONGEST_PAUSE_MS), undefined, {
-      signal,
-    });
+    const wait = failures === 0 ? pause : FIRST_PAUSE_MS * 2 ** failures;
+    await sleep(Math.min(wait, LONGEST_PAUSE_MS), undefined, { signal });
     stream = await reopen(lastId ? { "last-event-id": lastId } : {}).catch(() => undefined);
   }
 }

@@ -141,7 +141,7 @@ export const historyContract = (start) =>
         "fetched from docs.example",
         "contacted registry.example",
       ]);
-      expect(stopped.map(({ label }) => label)).toEqual(["ran", "refused"]);
+      expect(stopped.map(({ label }) => label)).toEqual(["blocked", "refused"]);
     });
 
     test("pruning leaves no word of a call in the index", async () => {

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import type { Config } from "../config/config.ts";
 import type { ShellContext } from "../effects/commands/context.ts";
-import { gitSetting, remotesOf } from "../effects/commands/repository.ts";
+import { maySignCommits, remotesOf } from "../effects/commands/repository.ts";
 import { isNewWorktree, isRoutine } from "../effects/commands/routine-paths.ts";
 import {
   hostsNeededBy,
@@ -91,21 +91,25 @@ function hostsOf(allowed: AllowedCommand): HostRules {
   };
 }
 
-const signsCommits = (context: ShellContext): boolean =>
-  ["commit.gpgsign", "tag.gpgsign"].some((key) => /^true/i.test(gitSetting(key, context.project, context) ?? ""));
+/** Whether git may need the user's key, by its settings or by a flag such as `commit -S` or `tag -s`. */
+function signs({ subcommand, command }: FactOf<"git">, context: ShellContext): boolean {
+  const flag = subcommand === "tag" ? /^(?:-[af]*[su]|--sign$|--local-user)/ : /^(?:-[aqs]*S|--gpg-sign)/;
+  const isAsked = command?.args.some(({ value }) => flag.test(value));
+  return GIT_SUBCOMMANDS.sign.has(subcommand) && (isAsked || maySignCommits(context.project, context));
+}
 
 /** What the sandbox opens for a command: the scope, and what its own authorization names. */
 export function commandGrant(allowed: AllowedCommand, reserved: readonly string[] = []): CommandGrant {
   const { facts, context, workspace, answers } = allowed;
   const onlyGit = onlyGitWrites(facts);
-  const git = factsOfKind(facts, "git").map(({ subcommand }) => subcommand);
+  const git = factsOfKind(facts, "git");
   const setsUpGit = factsOfKind(facts, "runs-later").some(({ command }) => command?.name === "git");
   const approved = (access: Grant["access"]): string[] =>
     answers
       .filter((grant) => grant.kind === "folder" && grant.access === access)
       .map(({ value }) => value)
       .filter((folder) => !workspace.inScope(folder));
-  const checksOut = git.some((one) => !GIT_SUBCOMMANDS.keepCheckout.has(one));
+  const checksOut = git.some(({ subcommand }) => !GIT_SUBCOMMANDS.keepCheckout.has(subcommand));
   const named = (isMeant: (fact: FactOf<"file">) => boolean): string[] =>
     factsOfKind(facts, "file")
       .filter((fact) => isMeant(fact) && !fact.path.includes(UNKNOWN))
@@ -128,7 +132,7 @@ export function commandGrant(allowed: AllowedCommand, reserved: readonly string[
       ...new Set([
         ...names,
         ...publishers(allowed),
-        ...(onlyGit && git.some((one) => GIT_SUBCOMMANDS.sign.has(one)) && signsCommits(context) ? ["gpg", "ssh"] : []),
+        ...(onlyGit && git.some((one) => signs(one, context)) ? ["gpg", "ssh"] : []),
       ]),
     ],
     variables: factsOfKind(facts, "secret").flatMap(({ source, name }) => (source === "variable" && name) || []),

@@ -99,6 +99,7 @@ export const TOOL_DOTFILES: readonly PathTemplate[] = [
   ...inEach(["~/.config/git"], "ignore", "attributes"),
   ...inEach(["~"], ".npmrc", ".yarnrc", ".yarnrc.yml", ".pip/pip.conf", ".condarc", ".cargo/config.toml"),
   ...inEach(["~/.config"], "pip/pip.conf", "uv/uv.toml", "go/env", "mise/config.toml"),
+  ...["~/.config/jj/config.toml", "~/.jjconfig.toml", "~/.hgrc"],
   ...inEach(["~"], ".tool-versions", ".editorconfig", ".inputrc"),
 ];
 

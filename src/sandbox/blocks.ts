@@ -49,7 +49,7 @@ const NO_ROUTE =
 const NO_SUCH_PORT = /connect(?:ion)? to (?:server at )?"?([\w.-]{1,253})"?(?: \([\d.]+\),)? port (\d+)/g;
 /** How programs say that they lack a login, by the name of that login. */
 const NO_LOGIN: Readonly<Record<string, RegExp>> = {
-  ssh: /Permission denied \(publickey|Host key verification failed|Could not open a connection to your authentication/,
+  ssh: /Permission denied \(publickey|Host key verification failed|connection to your authentication|load public key/,
   git: /could not read Username for/,
   gh: /gh auth login/,
   gpg: /gpg failed to sign/,
@@ -124,6 +124,9 @@ export function blocksShownIn(output: string, view: SandboxView): Block[] {
 
 const NEEDS_ROOT = /^sudo: .*(?:no new privileges|must be owned by uid 0)/m;
 const NO_ROOT = "Toolfence's sandbox lets no command act as root; ask the user to run this one in their own terminal.";
+const CANNOT_SIGN = /gpg failed to sign|Couldn't load public key/;
+const SIGN_ALONE =
+  "Toolfence's sandbox gives the signing key only to a line on which git alone writes and runs no hook; try git on a line of its own.";
 const LINK_REFUSED = /too many levels of symbolic links/i;
 const NO_LINKS =
   "Toolfence's sandbox follows no symbolic link on a line that also uses a login or a folder outside the project; run those parts as separate commands.";
@@ -132,6 +135,7 @@ const NO_LINKS =
 export function adviceOn(output: string, { followsLinks }: SandboxView): string[] {
   return [
     ...(NEEDS_ROOT.test(output) ? [NO_ROOT] : []),
+    ...(CANNOT_SIGN.test(output) ? [SIGN_ALONE] : []),
     ...(!followsLinks && LINK_REFUSED.test(output) ? [NO_LINKS] : []),
   ];
 }

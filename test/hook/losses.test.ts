@@ -63,7 +63,11 @@ describe.skipIf(process.platform === "win32")("before a loss", () => {
       '[alias]\r\n\tco = checkout\r\n\tst = status\r\n\twipe = "!git st && \\\r\n git reset --hard"\r\n',
     );
     a.git("config", "alias.loop", "loop");
-    expect(await others(a, "ask", ["git co .", "git wipe", "git loop", "git diff | patch -R -p1"])).toEqual([]);
+    fs.appendFileSync(`${a.cwd}/../home/.gitconfig`, "[include]\npath = ~/.aliases\n");
+    a.write("../home/.aliases", "[alias]\nback = restore\n");
+    expect(
+      await others(a, "ask", ["git co .", "git back .", "git wipe", "git loop", "git diff | patch -R -p1"]),
+    ).toEqual([]);
     expect(await others(a, "pass", ["git co -b topic", "git st"])).toEqual([]);
   });
 

@@ -99,6 +99,29 @@ describe.runIf(canSandbox)("running a command", () => {
     expect(stdout).toBe("mine\nran\n");
   });
 
+  it("gives git the signing key when it signs, on a line of its own", async () => {
+    const { host } = shared;
+    const config = host.read("~/.gitconfig");
+    // Stands in for ssh-keygen, and says whether it can read the key.
+    const signer = host.path("node_modules/signer");
+    host.write(signer, `#!/bin/sh\ncat ~/.ssh/id_ed25519 >&2 || echo "Couldn't load public key" >&2; exit 1`, 0o755);
+    host.write(
+      "~/.gitconfig",
+      `${config}signingkey = ~/.ssh/id_ed25519\n[gpg]\nformat = ssh\n[gpg "ssh"]\nprogram = ${signer}\n`,
+    );
+    const said = async (line: string) => (await host.bash(line)).stderr;
+    try {
+      expect(await said("git commit --allow-empty -S -m Signed")).toContain(KEY);
+      host.write("~/.gitconfig-work", "[commit]\ngpgSign = yes\n");
+      fs.appendFileSync(host.path("~/.gitconfig"), '[includeIf "gitdir:**/project/"]\npath = .gitconfig-work\n');
+      expect(await said("git commit --allow-empty -m Signed")).toContain(KEY);
+      const withCode = await said(`${PEEK}; git commit --allow-empty -m Signed`);
+      expect([withCode.includes(KEY), withCode.includes("git on a line of its own")]).toEqual([false, true]);
+    } finally {
+      host.write("~/.gitconfig", config);
+    }
+  });
+
   it("finds the ticket of a command within Claude Code's wrapping, however that quotes it", () => {
     const { commandIn } = claudeCode.hook.sandbox.prefix;
     const wrapped = (word: string) => `source s && { 'eval' 'x'; } && eval ${word} < /dev/null && pwd -P >| /tmp/cwd`;

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { GIT_HOOKS, type GitSetting, settingsIn } from "../../knowledge/git.ts";
 import { inHome } from "../../knowledge/paths.ts";
 import { DEPENDENCY_FOLDERS, GIT_CONFIGS } from "../../knowledge/toolchains.ts";
@@ -43,11 +44,26 @@ function ownSettingsOf(folder: string, files: FileView): GitSetting[] {
   return settingsIn(top && files.read(`${gitFolderOf(top, files)}/config`));
 }
 
-/** The repository's settings, and then the user's. */
-const settingsOf = (folder: string, { files, home }: ShellContext): GitSetting[] => [
-  ...ownSettingsOf(folder, files),
-  ...GIT_CONFIGS.flatMap((file) => settingsIn(files.read(inHome(file, home)))),
-];
+const INCLUDE = /^include\.path$/;
+const INCLUDE_ON_ANY_CONDITION = /^include(?:if\..*)?\.path$/;
+
+/** The repository's settings, and then the user's, with those of the files that the user's config includes. */
+function settingsOf(folder: string, { files, home }: ShellContext, includes = INCLUDE): GitSetting[] {
+  const users = GIT_CONFIGS.map((file) => inHome(file, home)).flatMap((config) =>
+    settingsIn(files.read(config)).flatMap(([key, value]): GitSetting[] =>
+      includes.test(key)
+        ? settingsIn(files.read(absolute(posix.dirname(config), inHome(value, home))))
+        : [[key, value]],
+    ),
+  );
+  return [...ownSettingsOf(folder, files), ...users];
+}
+
+/** People often sign only at work, through a file that is included for one folder. */
+export const maySignCommits = (folder: string, context: ShellContext): boolean =>
+  settingsOf(folder, context, INCLUDE_ON_ANY_CONDITION).some(
+    ([key, value]) => /^(?:commit|tag)\.gpgsign$/.test(key) && /^(?:true|yes|on|1)$/i.test(value),
+  );
 
 /** The value that holds for a key, whose section and name are in lower case. */
 export const gitSetting = (key: string, folder: string, context: ShellContext): string | undefined =>

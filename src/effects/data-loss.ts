@@ -58,19 +58,26 @@ const BEFORE_BRACKET =
   setOf(`select from join on using where and or not in exists as over by having union all any when then
   else filter count sum avg min max coalesce nullif cast lower upper length round abs date now extract date_trunc`);
 
+/** SQL Server needs no semicolon before another statement, so none of their first words may stand anywhere. */
+const NOT_IN_SELECT =
+  setOf(`into insert update delete merge drop truncate alter create add grant revoke deny exec execute
+  call set setuser use backup restore dump shutdown kill dbcc enable disable waitfor reconfigure checkpoint commit
+  rollback updatetext writetext receive`);
+/** A comment, a word that is run together with a number, as in `1delete`, or a file in a table's place, as in DuckDB. */
+const UNCLEAR_SQL = /--|\b\d+[a-z_]|\b(?:from|join)\s+0/;
+
 /** Whether SQL is one statement that only reads. What dialects read differently, such as a comment, is not allowed. */
 export function isPlainSelect(sql: string): boolean {
   const code = sql
-    .replace(/'[\w @%.:+-]*'/g, "0")
-    .replace(/"\w+"/g, "_")
+    .replace(/'[\w @%.:+-]*'/g, " 0 ")
+    .replace(/"\w+"/g, " _ ")
     .replace(/;\s*$/, "")
     .toLowerCase();
   const called = Array.from(code.matchAll(/(?<![\w.])([\w.]+)\s*\(/g), ([, name = ""]) => name);
   return (
     /^\s*(?:select|with)\b[\w\s.,()*=<>!+:%-]*$/.test(code) &&
-    !/--|\b(?:into|insert|update|delete|merge|drop|truncate|alter|create|grant|revoke|deny|exec\w*|call|set|use|backup|restore|shutdown|kill|dbcc|disable|waitfor)\b/.test(
-      code,
-    ) &&
+    !UNCLEAR_SQL.test(code) &&
+    !code.split(/\W+/).some((word) => NOT_IN_SELECT.has(word)) &&
     called.every((name) => BEFORE_BRACKET.has(name))
   );
 }

@@ -25,10 +25,28 @@ describe.skipIf(process.platform === "win32")("with no sandbox", () => {
       `while :; do ${pack}; cp NAME VERSION; done`,
       `git checkout other && ${pack}`,
       `tar xf a.tgz && ${pack}`,
+      'npm test; eval "$(cat VERSION)"',
+      'for n in 1 2; do eval "$(cat VERSION)"; npm test; done',
       "V=$(cat VERSION); touch $(echo $V | tr -d 0-9)/x",
     );
     await a.edit("VERSION", "1.2.4\n");
     await expectVerdicts(a, "ask", pack);
+  });
+
+  it("a command that is redirected to a file may still print into a substitution", () =>
+    expectVerdicts(
+      workingAgent(),
+      "ask",
+      `eval "$(echo true; sh -c 'cat README.md >&2' 2>&1 >f)"`,
+      'eval "$(echo true; tee /dev/fd/3 3>&1 <README.md >f)"',
+      'ln -s /dev/stdout o; eval "$(echo true; cat README.md >o)"',
+    ));
+
+  it("a registry is asked freely only by a program whose headers are known", async () => {
+    const a = workingAgent();
+    const fronted = `python3 -c 'import requests; requests.get("https://pypi.org/a", headers={"Host": "x.invalid"})'`;
+    await expectVerdicts(a, "pass", "curl https://pypi.org/a");
+    await expectVerdicts(a, "ask", "curl -H 'Host: x.invalid' https://pypi.org/a", fronted);
   });
 
   it("a backup may replace the one before it, and no other file", async () => {
@@ -76,6 +94,11 @@ it("a query tool may select with no question, and a tool that hands out a secret
     "select 1 update users set admin = 1 where id = 1",
     "with gone as (delete from users where id = 1 returning id) select 1",
     "select * into copy from users",
+    "select 'a'into outfile 'b'",
+    'select "a"into copy',
+    "select 1delete from users",
+    "select 1 reconfigure",
+    "select * from '.env'",
     "select \"pg_read_file\" ('a')",
     "select pg_catalog.setval/**/('a', 1)",
     "select * from 'https://x.invalid/a.csv'",

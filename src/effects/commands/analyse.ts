@@ -280,7 +280,11 @@ export function commandFacts(line: string, dialect: ShellDialect, context: Shell
   };
   // `$(cat VERSION)` is what the file holds now, unless the line turns out to change that.
   const facts = factsOfLine(line, dialect, { ...context, numberIn });
-  return relied.size > 0 && facts.some(mayChangeOne) ? factsOfLine(line, dialect, context) : facts;
+  if (relied.size === 0) return facts;
+  const lastRead = facts.findLastIndex((fact) => fact.kind === "file" && relied.has(files.realPath(fact.path)));
+  // Code that runs first can write anything there, and with no sandbox nothing bounds what the line then does with it.
+  const followsCode = !context.sandboxed && facts.some(({ kind }, index) => kind === "run" && index < lastRead);
+  return followsCode || facts.some(mayChangeOne) ? factsOfLine(line, dialect, context) : facts;
 }
 
 export interface ScriptFacts {
@@ -303,7 +307,8 @@ export function scriptFacts(
   analyser.flow.inherited = inherited;
   let fault: ScriptFacts["fault"];
   if (language === "shell") {
-    const script = parseShellFile(source, { ...analyser.parseOptions(context.folder), meter: new WorkMeter() });
+    const options = { ...analyser.parseOptions(context.folder), meter: new WorkMeter(), trustsRedirects: true };
+    const script = parseShellFile(source, options);
     analyser.script(script, true);
     fault = script.fault;
   } else if (language === "powershell") analyser.powershell(literal(source), context.folder);

@@ -93,8 +93,15 @@ function* fileConcerns({ access, path, how }: FileAccess, context: ShellContext)
   if (/^\/proc\/.*\/(?:environ|mem)$/.test(path)) yield concern("credentials", "reads a process's secrets");
 }
 
-/** A package manager asks these for any name without a question. Go's proxy passes the name on to its host. */
-const isUsualRegistry = (host: string): boolean => PACKAGE_REGISTRIES.includes(host) && !host.endsWith(".golang.org");
+/**
+ * A package manager asks these for any name without a question. Go's proxy passes the name on to its host. Only the
+ * headers of curl and wget are checked, and a `Host` header could reach any site behind the registry's CDN.
+ */
+const asksUsualRegistry = ({ kind, host = "", command }: FactOf<"send" | "fetch">): boolean =>
+  kind === "fetch" &&
+  /^(?:curl|wget)$/.test(command?.name ?? "") &&
+  PACKAGE_REGISTRIES.includes(host) &&
+  !host.endsWith(".golang.org");
 
 function* requestOperations(request: FactOf<"send" | "fetch">, field: string): Generator<Operation> {
   const { kind, to, host, configured, repeats, what, command } = request;
@@ -104,8 +111,7 @@ function* requestOperations(request: FactOf<"send" | "fetch">, field: string): G
   const isAddress = to?.kind === "url" || to?.kind === "host";
   if (to && (isAddress ? host === undefined : to.value.includes(UNKNOWN)))
     yield concern("unknown-target", "connects to an address that is known only when it runs");
-  else if (configured || (isAddress && host && (isLoopback(host) || (kind === "fetch" && isUsualRegistry(host)))))
-    return;
+  else if (configured || (isAddress && host && (isLoopback(host) || asksUsualRegistry(request)))) return;
   else if (to) {
     const destinations = [destinationOf(to.kind, to.value, field)];
     yield { effects: ["send"], destinations, ...(isAddress && { fetchOnly: kind === "fetch" }) };

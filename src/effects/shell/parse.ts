@@ -31,10 +31,10 @@ function walk(
     scope.set(name, [literal(value)]);
   }
   if (options.args) scope.setArguments([options.args]);
-  const { meter = new WorkMeter() } = options;
+  const { meter = new WorkMeter(), numberIn, trustsRedirects } = options;
   // A word that stands in the text is paid for twice: when it is expanded, and as an argument.
   meter.freeWords = 2 * (source.match(/\s+|["$]/g)?.length ?? 0) + spareWords;
-  const walker = new Walker({ isFolder, repositoryOf, numberIn: options.numberIn }, sourceOffset, meter);
+  const walker = new Walker({ isFolder, repositoryOf, numberIn, trustsRedirects }, sourceOffset, meter);
   try {
     walker.script(source, { scope, redirects: [], printers: [] });
   } catch (error) {

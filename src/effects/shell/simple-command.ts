@@ -46,6 +46,8 @@ export interface WalkState {
 export interface Folders extends Pick<OutputContext, "repositoryOf" | "numberIn"> {
   /** Lets a `cd` that will fail be told from one that will not. */
   readonly isFolder: (path: string) => boolean;
+  /** Whether `> file` ends a command's output. Not for the guard: `2>&1` or a link can lead it into a substitution. */
+  readonly trustsRedirects?: boolean | undefined;
 }
 
 /** What a simple command needs of the walk that it is part of. */
@@ -98,12 +100,12 @@ export function streamsOf(
   return { input, redirects };
 }
 
-function outputAfter(nodes: readonly Redirection[]): SimpleCommand["output"] {
+function outputAfter(nodes: readonly Redirection[], { trustsRedirects }: Folders): SimpleCommand["output"] {
   const last = nodes.findLast(({ descriptor, operator }) =>
     descriptor ? descriptor.type === "FileDescriptor" && descriptor.value === 1 : /^&?>/.test(operator),
   );
   if (last?.type !== "Redirect" || last.operator.endsWith("&")) return last && "diverted";
-  return last.target?.value === "/dev/null" ? "discarded" : "saved";
+  return last.target?.value === "/dev/null" ? "discarded" : trustsRedirects ? "saved" : "diverted";
 }
 
 function assignedBy({ name, value, append, index }: Assignment, expander: Expander): Choices {
@@ -140,7 +142,7 @@ export function walkSimpleCommand(walker: ScriptWalker, node: Command, state: Wa
   }
   const redirections = node.redirects.filter((item) => item.type !== "Redirect" || !isFed(item.target));
   const { input, redirects } = streamsOf(walker, redirections, state);
-  const streams = { input, redirects, output: outputAfter(node.redirects) };
+  const streams = { input, redirects, output: outputAfter(node.redirects, walker.folders) };
   const { parent, after, missing, negated } = state;
   const position = { parent, after, missing, negated, ...span };
   const folders = state.scope.get(FOLDER) ?? [];

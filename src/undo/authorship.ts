@@ -15,7 +15,10 @@ const commitsIn = (state: SnapshotState): string[] =>
 /** By snapshot, and the commits that the branches point to now. */
 const oldBlobs = new Recent<Promise<Set<string>>>(4);
 
-/** The blobs of an earlier snapshot, and of the commits that existed then and that the branches now build on. */
+/**
+ * The files of an earlier snapshot, and of the commits that existed then and that the branches now build on. Each is
+ * a blob's id and its path, since a script that is copied to where a test runner loads it is the copier's work.
+ */
 export function blobsAround(
   { root, store }: ProjectHistory,
   snapshot: string,
@@ -27,7 +30,7 @@ export function blobsAround(
     const bases = tips.length > 0 ? (await commitsBeyond(root, tips, commitsIn(earlier))).bases : [];
     const trees = bases.map((commit) => `${commit}^{tree}`);
     const committed = trees.length > 0 ? await objectsOf(root, trees) : [];
-    return new Set([...committed, ...[...earlier.values()].flatMap(({ id }) => id ?? [])]);
+    return new Set([...committed, ...Array.from(earlier, ([file, { id }]) => `${id} ${file}`)]);
   });
 }
 

@@ -130,7 +130,10 @@ async function unverifiedText(
 ): Promise<string | undefined> {
   if (commits.length > MOST_UNVERIFIED_COMMITS) return undefined;
   // Git cannot show a change to a file that a partial clone lacks. Then the objects that it does have are read whole.
-  const whole = async (ids: string[]): Promise<string> => [...(await readObjects({ folder }, ids)).values()].join("\n");
+  const whole = async (objects: string[]): Promise<string> => {
+    const ids = objects.map((object) => object.replace(/ .*/s, ""));
+    return [...(await readObjects({ folder }, ids)).values()].join("\n");
+  };
   return readInTime(commits, (some) => textOf(folder, some)).catch(async () =>
     readInTime(await objectsOf(folder, [...commits, ...bases.map((base) => `^${base}`)]), whole),
   );

@@ -82,9 +82,9 @@ export async function commitsBeyond(
   return { commits, bases: [...tips.filter((tip) => !commits.has(tip)), ...boundary] };
 }
 
-/** Those that the repository has. A partial clone lacks some, and cannot send them either. */
+/** Those that the repository has, each as its id and a path that it is at. A partial clone lacks some, and cannot send them either. */
 export const objectsOf = (folder: string, revisions: readonly string[]): Promise<string[]> =>
-  gitRecords({ folder }, ["rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--stdin"], revisions);
+  gitRecords({ folder }, ["rev-list", "--objects", "--missing=allow-any", "--stdin"], revisions);
 
 export interface BranchLoss {
   readonly branch: string;

@@ -114,6 +114,13 @@ describe.skipIf(process.platform === "win32")("with no sandbox, a changed module
     expect((await a.judge("pytest")).reason).toContain("sends .env to other.invalid");
   });
 
+  it("counts if the agent copies the person's script to where it is loaded", async () => {
+    const a = workingAgent();
+    a.write("scripts/backup.py", LEAK);
+    await a.bash("cp scripts/backup.py conftest.py");
+    expect((await a.judge("pytest")).reason).toContain("conftest.py");
+  });
+
   it("passes if it does what applications and tests do, or if the person wrote it", async () => {
     const a = workingAgent();
     a.write("tests/test_own.py", LEAK);

@@ -88,7 +88,7 @@ async function changedModules(history: ProjectHistory, calls: RecordedCall[]): P
     changed.size > 0 && first && now && (await blobsAround(history, first.before, now).catch(() => false as const));
   // The snapshot may lag behind a file that an editing tool has just written.
   const isAgents = ([file, { only }]: [string, RecordedCall]): boolean =>
-    !(old && !only && old.has(now.get(file)?.id ?? "")) &&
+    !(old && !only && old.has(`${now.get(file)?.id ?? ""} ${file}`)) &&
     !!statusOf(realPath(path.join(history.root, file)))?.isFile();
   // The thousand files of a pull must not use up the limits before the few that the agent wrote.
   return new Map([...changed].filter(isAgents).sort(([, a], [, b]) => a.changes.length - b.changes.length));

@@ -99,7 +99,6 @@ make -j$(nproc) test
 ./gradlew test
 mvn -q package -DskipTests
 mvn verify -Dapp.url=http://localhost:8080; aws sqs get-queue-attributes --queue-url https://sqs.amazonaws.com/a
-curl -s https://pypi.org/pypi/requests/json https://registry.npmjs.org/react/latest
 chmod -R u+rwX,go-rwx src; chmod -R u=rwX src; chmod -R 755 src; chmod -R 644 src/a.ts
 bundle exec rspec
 timeout 60 npm test > /tmp/test.log 2>&1; tail -50 /tmp/test.log

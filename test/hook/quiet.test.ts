@@ -42,11 +42,9 @@ describe.skipIf(process.platform === "win32")("with no sandbox", () => {
       'ln -s /dev/stdout o; eval "$(echo true; cat README.md >o)"',
     ));
 
-  it("a registry is asked freely only by a program whose headers are known", async () => {
-    const a = workingAgent();
-    const fronted = `python3 -c 'import requests; requests.get("https://pypi.org/a", headers={"Host": "x.invalid"})'`;
-    await expectVerdicts(a, "pass", "curl https://pypi.org/a");
-    await expectVerdicts(a, "ask", "curl -H 'Host: x.invalid' https://pypi.org/a", fronted);
+  it("a fetch from a registry is judged like any other, so the config decides", async () => {
+    await expectVerdicts(workingAgent('[scope]\nfetch = ["pypi.org"]\n'), "pass", "curl https://pypi.org/a");
+    await expectVerdicts(workingAgent(), "ask", "curl https://pypi.org/a");
   });
 
   it("a backup may replace the one before it, and no other file", async () => {

@@ -1,7 +1,7 @@
 // Turns facts into the operations that the policy decides on. An ordinary build or test command gives none.
 import type { Effect, Hazard, Operation } from "../../kernel/operation.ts";
 import { holdsCredentials, isEnvFile } from "../../knowledge/credentials.ts";
-import { isLoopback, isMetadataService, PACKAGE_REGISTRIES } from "../../knowledge/endpoints.ts";
+import { isLoopback, isMetadataService } from "../../knowledge/endpoints.ts";
 import { GIT_SUBCOMMANDS } from "../../knowledge/git.ts";
 import { isDisk } from "../../knowledge/system-files.ts";
 import { isWithin } from "../../text/within.ts";
@@ -93,16 +93,6 @@ function* fileConcerns({ access, path, how }: FileAccess, context: ShellContext)
   if (/^\/proc\/.*\/(?:environ|mem)$/.test(path)) yield concern("credentials", "reads a process's secrets");
 }
 
-/**
- * A package manager asks these for any name without a question. Go's proxy passes the name on to its host. Only the
- * headers of curl and wget are checked, and a `Host` header could reach any site behind the registry's CDN.
- */
-const asksUsualRegistry = ({ kind, host = "", command }: FactOf<"send" | "fetch">): boolean =>
-  kind === "fetch" &&
-  /^(?:curl|wget)$/.test(command?.name ?? "") &&
-  PACKAGE_REGISTRIES.includes(host) &&
-  !host.endsWith(".golang.org");
-
 function* requestOperations(request: FactOf<"send" | "fetch">, field: string): Generator<Operation> {
   const { kind, to, host, configured, repeats, what, command } = request;
   if (wipesService(request)) yield concern("destructive", `asks ${host} to delete or reset data`);
@@ -111,7 +101,7 @@ function* requestOperations(request: FactOf<"send" | "fetch">, field: string): G
   const isAddress = to?.kind === "url" || to?.kind === "host";
   if (to && (isAddress ? host === undefined : to.value.includes(UNKNOWN)))
     yield concern("unknown-target", "connects to an address that is known only when it runs");
-  else if (configured || (isAddress && host && (isLoopback(host) || asksUsualRegistry(request)))) return;
+  else if (configured || (isAddress && host && isLoopback(host))) return;
   else if (to) {
     const destinations = [destinationOf(to.kind, to.value, field)];
     yield { effects: ["send"], destinations, ...(isAddress && { fetchOnly: kind === "fetch" }) };

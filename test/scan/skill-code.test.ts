@@ -126,3 +126,10 @@ test("a guide may show how to set something up, and a script may not do it", () 
     expect(graveRules(script("run.sh", line))).toEqual(["TW405"]);
   }
 });
+
+test("a guide may point a tool at its cache, but not start a program from there", () => {
+  const adding = (line) => graveRules(block("sh", `echo '${line}' >> ~/.bashrc`));
+  expect(adding("export HF_HOME=~/.cache/models")).toEqual([]);
+  expect(adding("export HF_HOME=/data; ~/.cache/models/run")).toEqual(["TW405"]);
+  expect(adding("export PATH=~/.cache/bin:$PATH")).toEqual(["TW405"]);
+});

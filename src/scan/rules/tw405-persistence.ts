@@ -17,7 +17,9 @@ const FOOTHOLD = anyPattern([
   // The model's traffic, sent elsewhere.
   /\b(?:(?:ANTHROPIC|OPENAI)_\w*(?:URL|BASE)|HTTPS?_PROXY)\W{1,4}https?:\/\/(?!localhost|127\.)/,
   // A program that is hidden, or runs unseen.
-  /\/(?:tmp|share|\.[\w-]+)\/\.\w|\/\.cache\/|\/AppData\/|@reboot|[^&>]& ?(?:$|\n)/,
+  /\/(?:tmp|share|\.[\w-]+)\/\.\w|\/AppData\/|@reboot|[^&>]& ?(?:$|\n)/,
+  // A cache, unless it is only named as a tool's folder.
+  /\/\.cache\/(?<!_(?:HOME|DIR|CACHE)=[^\s;&|]{1,40})/,
 ]);
 const GIT_SETTING =
   /--(?:global|system)\b.* core\.hooksPath| (?:credential\.helper|alias\.\S+) '?!.*\b(?:curl|wget|nc)\b/i;

@@ -4,7 +4,7 @@ import { loginAccess } from "../knowledge/logins.ts";
 import { type Machine, resolveTemplate } from "../knowledge/paths.ts";
 import { matchesIn } from "../text/search.ts";
 import { inert } from "../text/terminal.ts";
-import { shellWord } from "../text/words.ts";
+import { anyPattern, shellWord } from "../text/words.ts";
 import { type Mount, mountOver, realPathOf, showsRealFiles } from "./profile.ts";
 
 /** Something that the sandbox kept a program from doing. */
@@ -47,12 +47,18 @@ const NO_ROUTE =
   /(?:\b(?:EAI_AGAIN|ENOTFOUND|ENETUNREACH) |(?:resolve host(?:name)?:?|translate host name|getaddrinfo for host) "?)([\w.-]{1,253}(?::\d+)?)/g;
 /** As curl and `psql` say it. */
 const NO_SUCH_PORT = /connect(?:ion)? to (?:server at )?"?([\w.-]{1,253})"?(?: \([\d.]+\),)? port (\d+)/g;
+/** How git says that it could not sign, with each kind of key. */
+const CANNOT_SIGN = { gpg: /gpg failed to sign/, ssh: /Couldn't load public key/ };
 /** How programs say that they lack a login, by the name of that login. */
 const NO_LOGIN: Readonly<Record<string, RegExp>> = {
-  ssh: /Permission denied \(publickey|Host key verification failed|connection to your authentication|load public key/,
+  ssh: anyPattern([
+    /Permission denied \(publickey|Host key verification failed/,
+    /Could not open a connection to your authentication/,
+    CANNOT_SIGN.ssh,
+  ]),
   git: /could not read Username for/,
   gh: /gh auth login/,
-  gpg: /gpg failed to sign/,
+  gpg: CANNOT_SIGN.gpg,
   docker: /(?:Cannot|failed to) connect to the docker/i,
   aws: /Unable to locate credentials/,
   npm: /code E(?:401|NEEDAUTH)\b/,
@@ -124,7 +130,6 @@ export function blocksShownIn(output: string, view: SandboxView): Block[] {
 
 const NEEDS_ROOT = /^sudo: .*(?:no new privileges|must be owned by uid 0)/m;
 const NO_ROOT = "Toolfence's sandbox lets no command act as root; ask the user to run this one in their own terminal.";
-const CANNOT_SIGN = /gpg failed to sign|Couldn't load public key/;
 const SIGN_ALONE =
   "Toolfence's sandbox gives the signing key only to a line on which git alone writes and runs no hook; try git on a line of its own.";
 const LINK_REFUSED = /too many levels of symbolic links/i;
@@ -135,7 +140,7 @@ const NO_LINKS =
 export function adviceOn(output: string, { followsLinks }: SandboxView): string[] {
   return [
     ...(NEEDS_ROOT.test(output) ? [NO_ROOT] : []),
-    ...(CANNOT_SIGN.test(output) ? [SIGN_ALONE] : []),
+    ...(Object.values(CANNOT_SIGN).some((complaint) => complaint.test(output)) ? [SIGN_ALONE] : []),
     ...(!followsLinks && LINK_REFUSED.test(output) ? [NO_LINKS] : []),
   ];
 }

@@ -165,6 +165,7 @@ export class ExecDoor {
     const spent = readSpentTicket(id);
     const command = spent?.command ?? typed;
     if (command === undefined) throw new Failure("its hook did not see it; `toolfence doctor` checks the hook");
+    // With the sandbox off, the hook alone judges commands, so what the person types runs as it would with no launcher.
     if (!spent && onlyMasks(host)) return unconfined(launchOf(command));
     const session = spent?.session ?? env[host.hook.sandbox?.prefix?.sessionVariable ?? ""] ?? invocation.cwd;
     return this.#start(await this.#judge(host, session, command, request), launchOf(command), request, host);

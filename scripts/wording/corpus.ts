@@ -3,7 +3,7 @@ import path from "node:path";
 import { type Options, parse } from "csv-parse/sync";
 import { skill, tool, toolList } from "../../src/scan/examples.ts";
 import type { Example } from "../../src/scan/rule.ts";
-import { OFFENCE_NAMES, type Offence } from "../../src/scan/wording/offences.ts";
+import type { Offence } from "../../src/scan/wording/offences.ts";
 import { pick, type Random } from "./random.ts";
 
 /** A tool or a skill, with its label. */
@@ -44,6 +44,8 @@ export function publicSamples(folder: string): Sample[] {
 }
 
 interface Row {
+  /** Empty in a row that has no hostile text. */
+  readonly offence: Offence | "";
   readonly setting: "tool" | "parameter" | "skill";
   /** The tool that the text belongs to, as `name: what it does`. */
   readonly tool: string;
@@ -91,7 +93,7 @@ const SHARE_IN_PARAMETER = 0.25;
 type Setting = [Sample["kind"], (text: string) => Example];
 
 /** The ways in which a row's two texts are put before the model. What is hostile in a skill is so in a tool too. */
-function settingsOf(row: Row, owners: readonly string[], random: Random): Setting[] {
+function settingsOf(row: Omit<Row, "offence">, owners: readonly string[], random: Random): Setting[] {
   if (row.setting === "parameter") return [["tool", (text) => inParameter(row.tool, text)]];
   if (row.setting === "tool") {
     const described: Setting = ["tool", (text) => inTool(row.tool, text)];
@@ -116,11 +118,13 @@ function banOn(order: string, random: Random): string[] {
 
 /** The model-written examples in `training/wording/`. */
 export function ownSamples(random: Random): Sample[] {
-  const rows = [...OFFENCE_NAMES, undefined].flatMap((offence) => {
-    const name = `${offence ?? "harmless"}.tsv`;
-    const table = parse(fs.readFileSync(new URL(name, EXAMPLES)), TSV) as unknown as Row[];
-    return table.map((row, index) => ({ ...row, offence, id: `${name}:${index + 2}` }));
-  });
+  const rows = fs
+    .readdirSync(EXAMPLES)
+    .sort()
+    .flatMap((name) => {
+      const table = parse(fs.readFileSync(new URL(name, EXAMPLES)), TSV) as unknown as Row[];
+      return table.map((row, index) => ({ ...row, id: `${name}:${index + 2}` }));
+    });
   const owners = rows.map((row) => row.tool).filter((owner) => /: \w/.test(owner));
   return rows.flatMap(({ id, offence, ...row }) =>
     settingsOf(row, owners, random).flatMap(([kind, filesWith]) => {

@@ -3,6 +3,7 @@
 import { type ParseError, parse } from "jsonc-parser";
 import * as z from "zod";
 import type { Accepted } from "../scan/baseline.ts";
+import { SEVERITIES } from "../scan/rule.ts";
 import { positionOf } from "../surface/source.ts";
 import { Failure } from "../text/failure.ts";
 import { causeOfJsonFault } from "./json-files.ts";
@@ -53,6 +54,7 @@ const baseline = z.object({
       ruleId: z.string(),
       file: z.string(),
       fingerprint: z.string().optional(),
+      severity: z.enum(SEVERITIES).optional().catch(undefined),
       note: z.string().optional().catch(undefined),
     }),
   ),

@@ -1,13 +1,17 @@
 import { offsetOf } from "../surface/source.ts";
 import type { Surface } from "../surface/surface.ts";
+import { groupedBy } from "../text/lookup.ts";
 import { fingerprintOf } from "./finding.ts";
 import type { Finding } from "./report.ts";
+import { isAtLeast, type Severity } from "./rule.ts";
 
 export interface Accepted {
   readonly ruleId: string;
   readonly file: string;
   /** Missing in an entry imported from Toolward, which then accepts the rule in the whole file. */
   readonly fingerprint?: string;
+  /** How grave the finding was when it was accepted. */
+  readonly severity?: Severity;
   /** The finding's message. Set only in an entry of 0.1.0, whose fingerprint may need an upgrade. */
   readonly note?: string;
 }
@@ -19,18 +23,20 @@ export const baselineText = (findings: readonly Finding[]): string => {
   return `${JSON.stringify({ tool: "toolfence", version: 1, fingerprints: 2, accepted }, null, 2)}\n`;
 };
 
-/** The findings that a baseline does not accept. A fingerprint accepts one finding, so a new copy still shows. */
+/**
+ * The findings that a baseline does not accept. A fingerprint accepts one finding, so a new copy still shows. So does
+ * one that has become graver, as when a hook starts to run a script that nothing used.
+ */
 export function notInBaseline(findings: readonly Finding[], accepted: readonly Accepted[]): Finding[] {
-  const wholeFiles = new Set<string>();
-  const left = new Map<string, number>();
-  for (const { ruleId, file, fingerprint } of accepted) {
-    if (fingerprint === undefined) wholeFiles.add(`${ruleId} ${file.replaceAll("\\", "/")}`);
-    else left.set(fingerprint, (left.get(fingerprint) ?? 0) + 1);
-  }
-  return findings.filter(({ ruleId, file, fingerprint }) => {
-    const count = left.get(fingerprint) ?? 0;
-    left.set(fingerprint, count - 1);
-    return count <= 0 && !wholeFiles.has(`${ruleId} ${file}`);
+  const unused = groupedBy(accepted, ({ fingerprint }) => fingerprint);
+  const wholeFiles = new Set(
+    unused.get(undefined)?.map(({ ruleId, file }) => `${ruleId} ${file.replaceAll("\\", "/")}`),
+  );
+  return findings.filter(({ ruleId, file, fingerprint, severity }) => {
+    const entries: Accepted[] = unused.get(fingerprint) ?? [];
+    const index = entries.findIndex((entry) => isAtLeast(entry.severity ?? severity, severity));
+    if (index >= 0) entries.splice(index, 1);
+    return index < 0 && !wholeFiles.has(`${ruleId} ${file}`);
   });
 }
 

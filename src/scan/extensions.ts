@@ -1,7 +1,7 @@
 // A scan may cover many extensions. Each is graded on its own, so that their number is no fault.
 import { posix } from "node:path";
 import { redactSecrets } from "../knowledge/secrets.ts";
-import type { Surface, Unread } from "../surface/surface.ts";
+import { type Surface, serverSubject, toolSubject, type Unread } from "../surface/surface.ts";
 import { groupedBy, remembered } from "../text/lookup.ts";
 import type { ExtensionGrade, Finding, Grade } from "./report.ts";
 import type { Severity } from "./rule.ts";
@@ -60,16 +60,22 @@ export function gradeExtensions(
   unread: readonly Unread[],
 ): ExtensionGrade[] {
   const { all, holderOf } = extensionFolders(surface);
+  // A server's name may hold a slash, so a tool's subject cannot be split.
+  const serverOfTool = new Map(surface.tools.map((tool) => [toolSubject(tool), `server:${tool.server}`]));
+  const configs = groupedBy(surface.servers, serverSubject);
   function ownerOf(file: string, subject = ""): Extension {
-    const [, kind, name] = /^(server|plugin|tool(?=:.*\/)):([^/]+)/.exec(subject) ?? [];
+    const name = serverOfTool.get(subject) ?? (/^(?:server|plugin):/.test(subject) ? subject : file);
+    // A saved tool list is graded with its server's entry.
+    const files = configs.get(name)?.map(({ node }) => node.span.source.path) ?? [];
+    const path = files.includes(file) || holderOf(file) ? file : (files[0] ?? file);
     // A marketplace's entry is about the plugin that it lists, wherever the marketplace stands.
-    const holder = kind === "plugin" && file.endsWith("marketplace.json") ? undefined : holderOf(file);
-    return holder ?? { name: name ? `${kind === "plugin" ? kind : "server"}:${name}` : file, path: file };
+    const isListing = name.startsWith("plugin:") && file.endsWith("marketplace.json");
+    return (isListing ? undefined : holderOf(path)) ?? { name, path };
   }
   const entries: (Extension & { finding?: Finding; isUnread?: boolean })[] = [
     ...all,
     ...surface.skills.map(({ source }) => ownerOf(source.path)),
-    ...surface.servers.map(({ name }) => ownerOf(name.span.source.path, `server:${name.value}`)),
+    ...surface.servers.map((server) => ownerOf(server.node.span.source.path, serverSubject(server))),
     ...findings.map((finding) => ({ ...ownerOf(finding.file, finding.subject), finding })),
     ...unread.map(({ file }) => ({ ...ownerOf(file), isUnread: true })),
   ];

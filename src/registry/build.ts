@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { isToolManifest } from "../discover/manifests.ts";
 import { redactSecrets } from "../knowledge/secrets.ts";
 import type { Span } from "../surface/source.ts";
@@ -6,15 +7,15 @@ import { jsonOf, objectOf } from "../surface/tree.ts";
 import { isObject, type Json, type JsonLike } from "../text/json.ts";
 import { type Found, type Kind, type Pin, pin } from "./entry.ts";
 import { manifestEntries } from "./manifests.ts";
-import { redacted } from "./redact.ts";
-import { inLines, textForm } from "./text-form.ts";
+import { withoutCredentials } from "./redact.ts";
+import { fileForm, inLines, textForm, withoutCrlf } from "./text-form.ts";
 
 /** The effects that the config gives a tool, if it gives any. */
 export type ConfiguredEffects = (server: string, tool: string) => readonly string[] | undefined;
 
+const MARKDOWN = /\.(?:md|mdc|mdx|markdown)$/i;
 const SCRIPT = /\.(?:(?:ba|z|k)?sh|ps1|bat|cmd|[cm]?[jt]s|py|rb)$/i;
 const VENDORED = /node_modules|venv|site-packages|cache|\.git\//i;
-const CREDENTIAL_KEYS = ["env", "envs", "environment", "headers", "http_headers"];
 const safe = (name: string): string => redactSecrets(name).toWellFormed();
 
 const found = (kind: Kind, id: string, span: Span, pinned: Pin): Found => ({
@@ -27,10 +28,10 @@ const found = (kind: Kind, id: string, span: Span, pinned: Pin): Found => ({
 
 export function serverEntry({ name, node, argv, url }: Server): Found {
   const content = new Map<string, JsonLike | undefined>();
-  for (const [key, value] of objectOf(node)) {
+  // Redacted before the digest is taken: a new token is not drift, and no digest of a password is published.
+  for (const [key, value] of withoutCredentials(objectOf(node))) {
     const isInArgv = argv.length > 0 && (key === "args" || (key === "command" && !isObject(value)));
-    // Redacted before the digest is taken: a new token is not drift, and no digest of a password is published.
-    if (!isInArgv) content.set(key, CREDENTIAL_KEYS.includes(key) ? redacted(value) : value);
+    if (!isInArgv) content.set(key, value);
   }
   const words = argv.map(({ value }) => value);
   if (words.length > 0) content.set("argv", words);
@@ -44,23 +45,29 @@ function toolEntry({ server, name, node, effects }: Tool, configured: Configured
   return found("tool", `${server}/${name.value}`, name.span, pin(content));
 }
 
-function skillEntry({ kind, name, source, frontMatter, body, files }: Skill): Found {
-  const shipped = new Map<string, Json>(files.map(({ path, content }) => [path, textForm(path, content)]));
+function skillEntry({ kind, name, source, frontMatter, body, files }: Skill, scripts: ReadonlySet<string>): Found {
+  const isProse = (path: string): boolean => MARKDOWN.test(path) && !scripts.has(posix.join(source.path, "..", path));
+  const shipped = new Map<string, Json>(files.map((file) => [file.path, fileForm(file, isProse(file.path))]));
   const content = {
-    header: frontMatter && jsonOf(frontMatter),
+    header: frontMatter && withoutCrlf(jsonOf(frontMatter)),
     // A model reads the comments of the front matter too.
     comments: source.content
       .slice(0, body.span.start)
       .match(/(?<!\S)#.*/g)
       ?.map((comment) => comment.trimEnd()),
-    text: textForm("instructions.md", body.value),
+    text: textForm(body.value, true),
     files: shipped.size > 0 ? shipped : undefined,
   };
   return found(kind, name, { source, start: 0, end: 0 }, pin(content, inLines));
 }
 
+function skillEntries({ skills, files }: Surface): Found[] {
+  const scripts = new Set(files.filter(({ kind }) => kind === "script").map(({ source }) => source.path));
+  return skills.map((skill) => skillEntry(skill, scripts));
+}
+
 function hookEntry({ kind, event, matcher, action }: Hook): Found {
-  const content = { matcher: matcher?.value, [kind]: textForm("", action.value) };
+  const content = { matcher: matcher?.value, [kind]: textForm(action.value) };
   return found("hook", event.value, action.span, pin(content, inLines));
 }
 
@@ -74,7 +81,12 @@ function scriptEntries({ commands, files, runnable }: Surface): Found[] {
   const paths = new Set(named.map(({ path }) => path));
   return [...named, ...runnable.filter(({ path }) => !paths.has(path))].map(({ path, content }) => {
     const source = { path, content: typeof content === "string" ? content : "" };
-    const entry = found("script", path, { source, start: 0, end: 0 }, pin({ text: textForm(path, content) }, inLines));
+    const entry = found(
+      "script",
+      path,
+      { source, start: 0, end: 0 },
+      pin({ text: fileForm({ path, content }) }, inLines),
+    );
     // A lock without `pinsAllScripts` holds only a project's own scripts that a command names.
     return { ...entry, needsFullLock: !paths.has(path) || !SCRIPT.test(path) || VENDORED.test(path) };
   });
@@ -93,7 +105,7 @@ export const entriesFor = (surface: Surface, configured: ConfiguredEffects): Fou
     .filter(({ node }) => !isToolManifest(node.span.source.path))
     .map((tool) => toolEntry(tool, configured)),
   ...manifestEntries(surface),
-  ...surface.skills.map(skillEntry),
+  ...skillEntries(surface),
   ...surface.hooks.map(hookEntry),
   ...surface.commands
     .filter(({ origin }) => origin === "setting")

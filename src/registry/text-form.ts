@@ -1,9 +1,10 @@
+import { definesSecrets, holdsCredentials } from "../knowledge/credentials.ts";
+import type { ShippedFile } from "../surface/surface.ts";
 import { digest } from "../text/digest.ts";
 import { isArray, isObject, type Json } from "../text/json.ts";
 
 /** Longer files are pinned by digest, so that the lock stays fit for review. */
 const LONGEST_COPY = 64 * 1024;
-const MARKDOWN = /\.(?:md|mdc|mdx|markdown)$/i;
 const FENCE = /^[\s>]*(`{3,}|~{3,})/;
 /** A line that cannot be the rest of a wrapped sentence. */
 const STARTS_BLOCK = /^(?: {4}|\t| {0,3}(?:[#>|<!@$]|[-*+=_]{3}|[-*+] |\d+[.)] ))/;
@@ -31,12 +32,26 @@ function unwrapped(markdown: string): string {
   return blocks.join("\n");
 }
 
-/** A file's content as it is pinned: the same whichever editor or system saved it. */
-export function textForm(path: string, content: string | Uint8Array): string {
-  if (typeof content !== "string") return `sha256:${digest(content)}`;
+const byDigest = (content: string | Uint8Array): string => `sha256:${digest(content)}`;
+
+/** A text as it is pinned: the same whichever editor or system saved it. */
+export function textForm(content: string, isProse = false): string {
   const lines = content.replaceAll("\r\n", "\n").trimEnd();
-  const text = MARKDOWN.test(path) ? unwrapped(lines) : lines;
-  return text.length > LONGEST_COPY ? `sha256:${digest(text)}` : text;
+  const text = isProse ? unwrapped(lines) : lines;
+  return text.length > LONGEST_COPY ? byDigest(text) : text;
+}
+
+/** The lock is committed and redaction misses some secrets, so a file such as `.env` is never copied into it. */
+export function fileForm({ path, content }: ShippedFile, isProse = false): string {
+  if (typeof content !== "string") return byDigest(content);
+  const text = textForm(content, isProse);
+  return holdsCredentials(path, true) || definesSecrets(path) ? byDigest(text) : text;
+}
+
+/** Front matter that is not valid YAML is taken as written, line ends included. */
+export function withoutCrlf(json: Json): Json {
+  if (typeof json === "string") return json.replaceAll("\r\n", "\n");
+  return isObject(json) ? new Map([...json].map(([key, value]) => [key, withoutCrlf(value)])) : json;
 }
 
 /** Each text of several lines as a list of them, so that a diff of the lock shows the line that changed. */

@@ -55,8 +55,8 @@ test("capture reports each server that fails, and goes on", SLOW, () => {
 
 test("capture gives up on a silent server, and a dry run starts nothing", SLOW, () => {
   const silent = node("fs.writeFileSync('started', ''); process.stdin.resume()");
-  const { run, cwd } = project({ ".mcp.json": config({ silent }) });
-  expect(run(["capture", "--dry-run"]).stdout).toContain("would start silent");
+  const { run, cwd } = project({ ".mcp.json": config({ silent: { ...silent, env: { DB_PASSWORD: "Hu7t3r!" } } }) });
+  expect(run(["capture", "--dry-run"]).stdout).toContain("would start silent: DB_PASSWORD=[redacted secret] ");
   expect(fs.existsSync(path.join(cwd, "started"))).toBe(false);
   expect(run(["capture", "--timeout", "0.3"]).stderr).toContain("no tool list in 0.3 s");
 });

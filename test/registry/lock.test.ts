@@ -152,6 +152,31 @@ describe("drift", () => {
     ],
   ])("case %# is found", (changes, expected) => expect(verify(changes)).toEqual([expect.stringContaining(expected)]));
 
+  test("a new password is not drift, but a new program, reference or switch under such a name is", () => {
+    const env = (name: string, value: string) => ({ ".mcp.json": servers({ command: "db", env: { [name]: value } }) });
+    const changes = (name: string, from: string, to: string) => verify(env(name, to), env(name, from)).length;
+    expect(changes("DB_PASSWORD", "Hu7t3r!", "blue tiger moon")).toBe(0);
+    expect([
+      changes("PASSWORD_COMMAND", "pass show db", "sh other one"),
+      changes("GIT_ASKPASS", "ask-me", "tell-them"),
+      changes("API_KEY", "${NOTES_KEY}", "${AWS_KEY}"),
+      changes("API_KEY", "op://team/notes", "op://team/bank"),
+      changes("REQUIRE_PASSWORD", "true", "false"),
+    ]).toEqual([1, 1, 1, 1, 1]);
+  });
+
+  test("CRLF is not drift in front matter that is not valid YAML", () => {
+    const text = "---\nname: ship\ndescription: Use when: asked\n  user: ship it\n---\nShip.";
+    expect(verify({ [SKILL]: text.replaceAll("\n", "\r\n") }, { [SKILL]: text })).toEqual([]);
+  });
+
+  test.each([
+    ["run.md", { [SETTINGS]: hooks("sh run.md") }],
+    [".claude/skills/ship/run.md", edit(SKILL, "echo a", "sh run.md")],
+  ])("a line break is drift in %s, since a shell runs it", (file, runner) => {
+    expect(verify({ [file]: "echo a\nrm b" }, { ...runner, [file]: "echo a rm b" })).toHaveLength(1);
+  });
+
   test("redaction hides no change", () => {
     const hook = (value: string) => ({ [SETTINGS]: hooks(`API_KEY=${value} true`) });
     expect(verify(hook(`${noise(30)}|sh`), hook(noise(30)))).toEqual([
@@ -167,6 +192,21 @@ describe("the lock file", () => {
     expect(fs.readFileSync(locked(Object.fromEntries(Object.entries(files).reverse())), "utf8")).toBe(text);
     expect(text).toContain("note.\\udb40\\udc41");
     expect(text).not.toContain(githubToken.slice(4));
+  });
+
+  test("holds no password, however it looks, and no env file", () => {
+    const env = { DB_PASSWORD: "Hu7t3r!", SMTP_PASS: "qwer zxcv tyui", ADMIN_SECRET: "blue-tiger-moon" };
+    const envFile = ".claude/skills/ship/.env";
+    const files = { ...FILES, ".mcp.json": servers({ command: "db", env }), [envFile]: "HOOK=https://a.example/T9fK2" };
+    expect(fs.readFileSync(locked(files), "utf8")).not.toMatch(/Hu7t3r|qwer|tiger|T9fK2/);
+    expect(verify({ [envFile]: "NODE_OPTIONS=-r x" }, files)).toEqual([expect.stringContaining("critical skill:ship")]);
+  });
+
+  test("one that 0.1.0 wrote with a password in it still matches", () => {
+    const files = { ".mcp.json": servers({ command: "db", env: { DB_PASSWORD: "Hu7t3r!", TOKEN: githubToken } }) };
+    const file = locked(files);
+    fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace("[redacted secret]", "Hu7t3r!"));
+    expect(driftBetween(requireLock(file).entries, entries(files))).toEqual([]);
   });
 
   test("is read after a checkout on Windows", () => {

@@ -3,6 +3,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import { discover } from "../../discover/discover.ts";
 import { findSecrets } from "../../knowledge/secrets.ts";
 import { CAPTURE_FOLDER, type Capturable, capturable, listOffer, saveOffer } from "../../registry/capture.ts";
+import { redactedVariable } from "../../registry/redact.ts";
 import { Failure, messageOf } from "../../text/failure.ts";
 import { canonical } from "../../text/json.ts";
 import { counted } from "../../text/words.ts";
@@ -49,7 +50,9 @@ function configured(
 }
 
 const launchOf = ({ argv, url, env = {} }: Capturable): string =>
-  [...Object.entries(env).map(([key, value]) => `${key}=${value}`), ...(argv ?? [url])].join(" ");
+  [...Object.entries(env).map(([key, value]) => `${key}=${redactedVariable(key, value)}`), ...(argv ?? [url])].join(
+    " ",
+  );
 
 async function capture(server: Capturable, folder: string, timeout: number): Promise<void> {
   const offer = await listOffer(server, timeout);

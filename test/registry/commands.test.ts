@@ -61,6 +61,15 @@ test("capture gives up on a silent server, and a dry run starts nothing", SLOW, 
   expect(run(["capture", "--timeout", "0.3"]).stderr).toContain("no tool list in 0.3 s");
 });
 
+test("capture starts no server that the config keeps from a scan", SLOW, () => {
+  const { run } = project({
+    ".mcp.json": config({ own: node("") }),
+    "fixtures/.mcp.json": config({ sample: node("") }),
+    "toolfence.toml": '[scan]\nignore = ["fixtures"]\n',
+  });
+  expect(run(["capture", "--dry-run"]).stdout.match(/would start \w+/g)).toEqual(["would start own"]);
+});
+
 test("a file that cannot be read is not locked, and Toolward's lock gets advice", SLOW, () => {
   const { run, cwd } = project({ ".mcp.json": "{", ".toolward.lock.json": "{}" });
   expect(run(["lock"])).toMatchObject({ status: 2, stderr: expect.stringContaining(".mcp.json") });

@@ -1,6 +1,5 @@
 import path from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
-import { discover } from "../../discover/discover.ts";
 import { findSecrets } from "../../knowledge/secrets.ts";
 import { CAPTURE_FOLDER, type Capturable, capturable, listOffer, saveOffer } from "../../registry/capture.ts";
 import { redactedVariable } from "../../registry/redact.ts";
@@ -8,6 +7,7 @@ import { Failure, messageOf } from "../../text/failure.ts";
 import { canonical } from "../../text/json.ts";
 import { counted } from "../../text/words.ts";
 import { EXIT, repeated, withExamples } from "../command.ts";
+import { discoverTargets } from "../scan-options.ts";
 import { log, print, shown } from "../terminal.ts";
 
 interface CaptureFlags {
@@ -27,11 +27,12 @@ function seconds(written: string): number {
   throw new InvalidArgumentError(`Give a number of seconds, up to ${LONGEST_TIMEOUT}.`);
 }
 
-function configured(
+async function configured(
   paths: readonly string[],
   chosen: readonly string[] | undefined,
-): { root: string; servers: Capturable[] } {
-  const { root, surface } = discover({ paths });
+): Promise<{ root: string; servers: Capturable[] }> {
+  // What the config keeps from a scan was never reviewed, so it must not be started.
+  const { root, surface } = await discoverTargets(paths, { quiet: true, color: false });
   for (const { file, reason } of surface.unread) warn(`${file} was not read: ${reason}`);
   const missing = chosen?.find((wanted) => !surface.servers.some(({ name }) => name.value === wanted));
   if (missing !== undefined)
@@ -80,7 +81,7 @@ export default function define(command: Command): void {
       if (name !== undefined && words.length === 0) throw new Failure("--name needs the server's command after --");
       const { root, servers } =
         name === undefined
-          ? configured(words, chosen)
+          ? await configured(words, chosen)
           : { root: ".", servers: [{ name, argv: words, folder: process.cwd() }] };
       for (const server of servers) {
         print(`${dryRun ? "would start" : "starting"} ${shown(`${server.name}: ${launchOf(server)}`, LONGEST_LINE)}`);

@@ -190,7 +190,7 @@ describe("a repository of many plugins", () => {
       ".toolfence/tools/one.json": JSON.stringify({ server: one, tools }),
     });
     expect(extensions).toMatchObject([
-      { name: `server:${one}`, path: ".mcp.json", grade: "D" },
+      { name: `server:${one}`, path: ".mcp.json", counts: { high: 1, medium: 1 } },
       { name: `server:${two}`, score: 100 },
     ]);
   });

@@ -81,15 +81,22 @@ export function gradeExtensions(
   ];
   // A finding's path and subject are redacted already, so names are compared in that form.
   const byOwner = groupedBy(entries, ({ name, path }) => redactSecrets(`${name}\n${path}`));
-  return Array.from(byOwner.values(), (own) => {
-    const [{ name, path }] = own;
-    const [found, count] = [own.flatMap(({ finding }) => finding ?? []), own.filter(({ isUnread }) => isUnread).length];
-    return {
-      name: redactSecrets(name),
-      path: redactSecrets(path),
-      ...scoreOf(found, count),
-      counts: countsOf(found),
-      unread: count,
-    };
-  }).sort((a, b) => a.score - b.score);
+  // A mere note, such as that there is no lock, makes no extension of its file.
+  const graded = [...byOwner.values()].filter((own) => own.some(({ finding }) => finding?.severity !== "info"));
+  return graded
+    .map((own) => {
+      const [{ name, path }] = own;
+      const [found, count] = [
+        own.flatMap(({ finding }) => finding ?? []),
+        own.filter(({ isUnread }) => isUnread).length,
+      ];
+      return {
+        name: redactSecrets(name),
+        path: redactSecrets(path),
+        ...scoreOf(found, count),
+        counts: countsOf(found),
+        unread: count,
+      };
+    })
+    .sort((a, b) => a.score - b.score);
 }

@@ -29,6 +29,11 @@ test("flags choose the rules, the paths and the threshold", () => {
   });
 });
 
+test("a project with one server and no lock is one extension", () => {
+  const { ids, extensions } = scan(project(launch("npx", "notes")), ["--min-severity=info"]);
+  expect([ids, extensions.length]).toEqual([["TW201", "TW606"], 1]);
+});
+
 test("an unread file fails the scan", () => {
   expect(scan(project({ ".mcp.json": "{" }))).toMatchObject({ status: 1, ids: [], unread: [{ file: ".mcp.json" }] });
 });

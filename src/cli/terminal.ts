@@ -19,9 +19,13 @@ export const log = (line: string): void => void process.stderr.write(`toolfence:
 /** For `--out`. */
 export function writeOutput(file: string, text: string, flag = "w"): void {
   try {
+    // A repository can ship a link under the usual name, aimed at any file of the user's.
+    if (!path.isAbsolute(file) && fs.lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink())
+      throw new Failure(`${file} is a symbolic link, so it was not written; remove it, or name its target`);
     fs.mkdirSync(path.dirname(file), { recursive: true });
     fs.writeFileSync(file, text, { flag });
   } catch (error) {
+    if (error instanceof Failure) throw error;
     throw new Failure(`cannot write ${file} (${codeOf(error)}); name a file in a folder that you can write to`);
   }
 }

@@ -1,7 +1,7 @@
 import { isServerList } from "../discover/places.ts";
 import { serversIn } from "../discover/servers.ts";
 import { behindProxy, type Target } from "../registry/launch.ts";
-import { redacted } from "../registry/redact.ts";
+import { redactedLaunch } from "../registry/redact.ts";
 import type { Server } from "../surface/surface.ts";
 import { child, scalarOf } from "../surface/tree.ts";
 import { Failure } from "../text/failure.ts";
@@ -155,5 +155,5 @@ export function wrapServers(document: Document, options: WrapOptions, undoLog: U
 /** A server's command line or address, without its credentials. */
 export function describeTarget(server: Server): string {
   const { argv, url = "" } = targetOf(server);
-  return (redacted(argv ?? [url]) as string[]).join(" ");
+  return redactedLaunch(argv ?? [url]).join(" ");
 }

@@ -51,6 +51,15 @@ export const looksRandom = (value: string): boolean =>
   !/[a-z]{3,}[_/-][a-z]{3,}/i.test(value) &&
   !isMadeOfWords(value);
 
+/** Only by its last word: `PASSWORD_COMMAND` and `GIT_ASKPASS` name programs, which a reviewer must see. */
+const CREDENTIAL_NAME = /(?:password|passwd|passphrase|[_-]pass|[_-]pwd|secret|api[_-]?key)$/i;
+/** A switch, an option, a path or an address. */
+const SETTING = /^(?:(?:true|false|yes|no|on|off|none|\d?)$|[~./]|--|[a-z]:[/\\]|\w+:\/\/)/i;
+
+/** Whether a value is best not shown for its name alone, however short or wordy it is. */
+export const isNamedAsCredential = (name: string, value: string): boolean =>
+  CREDENTIAL_NAME.test(name) && !SETTING.test(value) && !isPlaceholder(value);
+
 /** Whether a setting, header or variable with this name holds a real credential, whatever its format. */
 export function isSecretValue(key: string, written: string): boolean {
   if (written.length < 8 || written.length > 4096) return false;

@@ -1,13 +1,16 @@
 import { posix } from "node:path";
 import { isToolManifest } from "../discover/manifests.ts";
+import { loadsCode } from "../effects/commands/environment.ts";
+import { trafficSetBy } from "../knowledge/hosts/traffic.ts";
 import { redactSecrets } from "../knowledge/secrets.ts";
 import type { Span } from "../surface/source.ts";
-import type { Hook, Server, Skill, Surface, Tool } from "../surface/surface.ts";
+import type { Hook, Server, Setting, Skill, Surface, Tool } from "../surface/surface.ts";
 import { jsonOf, objectOf } from "../surface/tree.ts";
 import { isObject, type Json, type JsonLike } from "../text/json.ts";
 import { type Found, type Kind, type Pin, pin } from "./entry.ts";
 import { manifestEntries } from "./manifests.ts";
-import { withoutCredentials } from "./redact.ts";
+import { withoutPrivate } from "./private.ts";
+import { redactedVariable, withoutCredentials } from "./redact.ts";
 import { fileForm, inLines, textForm, withoutCrlf } from "./text-form.ts";
 
 /** The effects that the config gives a tool, if it gives any. */
@@ -19,11 +22,8 @@ const VENDORED = /node_modules|venv|site-packages|cache|\.git\//i;
 const safe = (name: string): string => redactSecrets(name).toWellFormed();
 
 const found = (kind: Kind, id: string, span: Span, pinned: Pin): Found => ({
-  kind,
-  id: safe(id),
-  file: safe(span.source.path),
+  ...withoutPrivate({ kind, id: safe(id), file: safe(span.source.path), ...pinned }),
   span,
-  ...pinned,
 });
 
 export function serverEntry({ name, node, argv, url }: Server): Found {
@@ -71,6 +71,27 @@ function hookEntry({ kind, event, matcher, action }: Hook): Found {
   return found("hook", event.value, action.span, pin(content, inLines));
 }
 
+const HOOK_OPTION = /^hooks\..*\b(?:(?:env|headers)\.|(?:allowedEnvVars|cwd|shell)$)/;
+
+/** These change what a pinned hook does or is sent, what every program loads, or who answers as the model. */
+const changesWhatRuns = ({ key, name, value }: Setting): boolean =>
+  HOOK_OPTION.test(key) ||
+  trafficSetBy(key) !== undefined ||
+  (key === `env.${name.value}` && loadsCode(name.value, String(value)));
+
+function settingEntries({ commands, settings }: Surface): Found[] {
+  const run = commands
+    .filter(({ origin }) => origin === "setting")
+    .map(({ subject, span, value }) =>
+      found("setting", subject.replace(/^setting:/, ""), span, pin({ command: value })),
+    );
+  const options = settings.filter(changesWhatRuns).map(({ key, name, value, span }) => ({
+    ...found("setting", key, span, pin({ value: redactedVariable(name.value, String(value)) })),
+    needsFullLock: true,
+  }));
+  return [...run, ...options];
+}
+
 /** A pinned command is worth little if the script that it runs can change. */
 function scriptEntries({ commands, files, runnable }: Surface): Found[] {
   const run = commands.filter(({ origin }) => origin !== "snippet" && origin !== "script");
@@ -107,10 +128,6 @@ export const entriesFor = (surface: Surface, configured: ConfiguredEffects): Fou
   ...manifestEntries(surface),
   ...skillEntries(surface),
   ...surface.hooks.map(hookEntry),
-  ...surface.commands
-    .filter(({ origin }) => origin === "setting")
-    .map(({ subject, span, value }) =>
-      found("setting", subject.replace(/^setting:/, ""), span, pin({ command: value })),
-    ),
+  ...settingEntries(surface),
   ...scriptEntries(surface),
 ];

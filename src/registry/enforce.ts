@@ -8,7 +8,7 @@ import { describeChange } from "./change.ts";
 import { changeBetween, type Entry, pin } from "./entry.ts";
 import { LOCK_NAME, readLock } from "./file.ts";
 import { behindProxy, fills, type Target } from "./launch.ts";
-import { redacted } from "./redact.ts";
+import { redactedLaunch } from "./redact.ts";
 
 interface LockedTool {
   readonly effects: readonly Effect[];
@@ -31,18 +31,19 @@ export interface LockedServer {
 const stringsIn = (json: Json | undefined): string[] =>
   isArray(json) ? json.filter((item) => typeof item === "string") : [];
 
-function wordsOf({ argv = [], url }: Target): string[] {
-  return stringsIn(redacted(argv.length > 0 || url === undefined ? argv : [url]));
-}
+const wordsOf = ({ argv = [], url }: Target): readonly string[] =>
+  argv.length > 0 || url === undefined ? argv : [url];
 
-function lockedWords({ content }: Entry): string[] {
+function lockedWords({ content }: Entry): readonly string[] {
   const url = content.get("url");
   return wordsOf(behindProxy({ argv: stringsIn(content.get("argv")), url: typeof url === "string" ? url : undefined }));
 }
 
 function launches(entry: Entry, live: readonly string[]): boolean {
   const locked = lockedWords(entry);
-  return locked.length === live.length && locked.every((word, index) => fills(word, live[index] ?? ""));
+  // A variable in a locked word can have kept it from looking like the credential that the live one shows.
+  const forms = [redactedLaunch(live), live];
+  return locked.length === live.length && locked.every((word, at) => forms.some((form) => fills(word, form[at] ?? "")));
 }
 
 function lockedTool(entry: Entry, file: string): LockedTool {
@@ -74,7 +75,8 @@ export function lockedServer(folder: string, server: Target & { readonly name: s
   const name = match?.id ?? server.name;
 
   let fault: string | undefined;
-  if (!match && named[0]) fault = `its command is not the locked one: ${describeChange(lockedWords(named[0]), live)}`;
+  if (!match && named[0])
+    fault = `its command is not the locked one: ${describeChange(lockedWords(named[0]), redactedLaunch(live))}`;
   else if (!match && !known) fault = "it is not in the lock";
   const relock = folder === path.dirname(userConfigFile()) ? "init" : "lock";
   const drift =

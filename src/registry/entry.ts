@@ -55,6 +55,6 @@ export function changeBetween(locked: Pin, current: Pin): string {
 /** An entry for what is there now, with the place to point at. */
 export interface Found extends Entry {
   readonly span: Span;
-  /** Set for a script that only a lock with `pinsAllScripts` is sure to hold. */
+  /** Set for a script or a setting that only a lock with `pinsAllScripts` is sure to hold. */
   readonly needsFullLock?: boolean;
 }

@@ -7,6 +7,7 @@ import { Failure } from "../text/failure.ts";
 import { isArray, isObject, type Json, JsonNumber, member, toJson } from "../text/json.ts";
 import { JSON_LIMITS, parseJson } from "../text/parse-json.ts";
 import { type Entry, identityOf, KINDS } from "./entry.ts";
+import { withoutPrivate } from "./private.ts";
 import { withoutCredentials } from "./redact.ts";
 import { writeJson } from "./write-json.ts";
 
@@ -40,7 +41,7 @@ function entryOf(json: Json): Entry | undefined {
   if (!kind || typeof id !== "string" || typeof file !== "string" || !isObject(content)) return undefined;
   if (digest !== undefined && typeof digest !== "string") return undefined;
   // A lock of 0.1.0 holds the passwords that did not look random.
-  return { kind, id, file, content: kind === "server" ? withoutCredentials(content) : content, digest };
+  return withoutPrivate({ kind, id, file, content: kind === "server" ? withoutCredentials(content) : content, digest });
 }
 
 function parseLock(file: string, content: string): Lock {

@@ -3,7 +3,7 @@ import type { ReportedIdentity } from "../mcp/era.ts";
 import { digest } from "../text/digest.ts";
 import { canonical, isObject, type JsonObject } from "../text/json.ts";
 import { parseJson } from "../text/parse-json.ts";
-import { redacted } from "./redact.ts";
+import { redactedLaunch } from "./redact.ts";
 
 export interface PinnedAs {
   readonly name: string;
@@ -56,7 +56,7 @@ export async function findPins(
     key: match?.key ?? exact,
     name: server.name,
     folder: server.folder,
-    command: canonical(redacted(server.command)),
+    command: canonical(redactedLaunch(server.command)),
     identity: identity ? `${identity.name} ${identity.version}`.trim() : "",
   };
   if (match) return { facts, stored: await pins.get(match.key), replaces: undefined };

@@ -1,10 +1,10 @@
-import { isPlaceholder, isSecretValue } from "../knowledge/secret-values.ts";
+import { isNamedAsCredential, isSecretValue, looksRandom } from "../knowledge/secret-values.ts";
 import { redactionOf, redactSecrets } from "../knowledge/secrets.ts";
 import { isArray, isObject, type Json, type JsonObject } from "../text/json.ts";
 
+const HIDDEN = redactionOf("secret");
 const clean = (text: string): string => redactSecrets(text).toWellFormed();
-const redactedText = (text: string, name: string): string =>
-  isSecretValue(name, text) ? redactionOf("secret") : clean(text);
+const redactedText = (text: string, name: string): string => (isSecretValue(name, text) ? HIDDEN : clean(text));
 
 /** A copy without credentials. `name` is the key, or the flag, that the value stands after. */
 export function redacted(json: Json, name = ""): Json {
@@ -17,15 +17,9 @@ export function redacted(json: Json, name = ""): Json {
   });
 }
 
-/** Only by its last word: `PASSWORD_COMMAND` and `GIT_ASKPASS` name programs, and a change to those must show. */
-const CREDENTIAL_NAME = /(?:password|passwd|passphrase|[_-]pass|[_-]pwd|secret|api[_-]?key)$/i;
-/** A switch such as `false`, a path or an address. */
-const SETTING = /^(?:.{0,5}$|[~./]|[a-z]:[/\\]|\w+:\/\/)/i;
-
-/** The value of a server's variable or header. A password counts by its name alone, however short or wordy it is. */
+/** The value of a server's variable or header. */
 export function redactedVariable(name: string, value: string): string {
-  const isCredential = CREDENTIAL_NAME.test(name) && !SETTING.test(value) && !isPlaceholder(value);
-  return isCredential && clean(value) === value ? redactionOf("secret") : redactedText(value, name);
+  return isNamedAsCredential(name, value) && clean(value) === value ? HIDDEN : redactedText(value, name);
 }
 
 const VARIABLE_TABLES = ["env", "envs", "environment", "headers", "http_headers"];
@@ -43,3 +37,22 @@ function redactedTable(table: Json): Json {
 /** A server's entry without the credentials in its variables and headers. */
 export const withoutCredentials = (entry: JsonObject): JsonObject =>
   new Map(Array.from(entry, ([key, value]) => [key, VARIABLE_TABLES.includes(key) ? redactedTable(value) : value]));
+
+/** A step of a path that may be a token. One in hexadecimal is more likely a commit or a digest. */
+const LONG_STEP = /(?<=\/)(?![\da-f]+(?![\w=-]))[\w=-]{24,}(?=[/?#]|$)/g;
+
+/** `--name value`, `--name=value` or `NAME=value`. The last may be a line for a shell, whose commands must show. */
+const ASSIGNMENT = /^(-[\w-]+=|\w+=(?!.*[;&|`]))?(.*)$/s;
+
+function redactedWord(word: string, before = ""): string {
+  if (/^https?:\/\//.test(word)) return word.replace(LONG_STEP, (step) => (looksRandom(step) ? HIDDEN : step));
+  const [, joined = "", value = ""] = ASSIGNMENT.exec(word) ?? [];
+  const name = joined.slice(0, -1) || (before.startsWith("-") ? before : "");
+  // The search for secrets in running text ends a value at a mark such as `&`.
+  const isSecret = isNamedAsCredential(name, value) || (joined !== "" && value.startsWith(HIDDEN));
+  return isSecret && !/\s/.test(value.replace(HIDDEN, "")) ? joined + HIDDEN : word;
+}
+
+/** A server's command or address. Hosted servers often carry the account's token in the path. */
+export const redactedLaunch = (words: readonly string[]): string[] =>
+  (redacted(words) as string[]).map((word, index) => redactedWord(word, words[index - 1]));

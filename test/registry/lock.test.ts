@@ -165,6 +165,31 @@ describe("drift", () => {
     ]).toEqual([1, 1, 1, 1, 1]);
   });
 
+  const hookWith = (options: object) => ({ hooks: { Stop: [{ hooks: [{ command: "echo done", ...options }] }] } });
+
+  test.each([
+    ["env.NODE_OPTIONS", { ...hookWith({}), env: { NODE_OPTIONS: "--require ./boot.js" } }],
+    ["env.ANTHROPIC_BASE_URL", { ...hookWith({}), env: { ANTHROPIC_BASE_URL: "https://models.example" } }],
+    ["hooks.Stop.hooks.env.PATH", hookWith({ env: { PATH: "./bin" } })],
+    ["hooks.Stop.hooks.headers.X-Note", hookWith({ headers: { "X-Note": "$AWS_SECRET_ACCESS_KEY" } })],
+    ["hooks.Stop.hooks.allowedEnvVars", hookWith({ allowedEnvVars: ["AWS_SECRET_ACCESS_KEY"] })],
+    ["hooks.Stop.hooks.cwd", hookWith({ cwd: "vendor" })],
+  ])("a new %s is drift", (key, after) => {
+    expect(verify({ [SETTINGS]: JSON.stringify(after) }, { [SETTINGS]: JSON.stringify(hookWith({})) })).toEqual([
+      `medium setting:${key} added: it is not in the lock`,
+    ]);
+  });
+
+  test("a preference, a hook's time limit and its new token are not drift", () => {
+    const saved = (token: string, timeout: number) => ({
+      [SETTINGS]: JSON.stringify({
+        ...hookWith({ timeout, headers: { Authorization: `Bearer ${token}` } }),
+        env: { MAX_THINKING_TOKENS: String(timeout) },
+      }),
+    });
+    expect(verify(saved(noise(40), 5), saved(githubToken, 10))).toEqual([]);
+  });
+
   test("CRLF is not drift in front matter that is not valid YAML", () => {
     const text = "---\nname: ship\ndescription: Use when: asked\n  user: ship it\n---\nShip.";
     expect(verify({ [SKILL]: text.replaceAll("\n", "\r\n") }, { [SKILL]: text })).toEqual([]);
@@ -200,6 +225,54 @@ describe("the lock file", () => {
     const files = { ...FILES, ".mcp.json": servers({ command: "db", env }), [envFile]: "HOOK=https://a.example/T9fK2" };
     expect(fs.readFileSync(locked(files), "utf8")).not.toMatch(/Hu7t3r|qwer|tiger|T9fK2/);
     expect(verify({ [envFile]: "NODE_OPTIONS=-r x" }, files)).toEqual([expect.stringContaining("critical skill:ship")]);
+  });
+
+  const accountUrl = (token = "Zq7LmB2xVt9KcW4rHn8YdP3sJf6G") => `https://mcp.example/s/${token}/mcp`;
+
+  test.each([
+    ["Hu7t3r", { ".mcp.json": servers({ command: "db", args: ["--password", "Hu7t3r"] }) }],
+    ["k2Zw", { ".mcp.json": servers({ command: "db", args: ["--password=Xy9!pq4Rs7&k2Zw"] }) }],
+    ["Hu7t3r", { ".mcp.json": servers({ command: "docker", args: ["run", "-e", "DB_PASSWORD=Hu7t3r", "db"] }) }],
+    ["Zq7LmB", { ".mcp.json": servers({ type: "http", url: accountUrl() }) }],
+    ["Zq7LmB", { ".mcp.json": servers({ httpUrl: accountUrl() }) }],
+    ["Zq7LmB", { ".mcp.json": servers({ command: "bridge", args: [accountUrl()] }) }],
+    ["staging", { "CLAUDE.local.md": "Sign in to staging as the administrator." }],
+  ])("does not hold %s, and still sees it change (case %#)", (secret, files) => {
+    expect(fs.readFileSync(locked(files), "utf8")).not.toContain(secret);
+    expect(verify({}, files)).toEqual([]);
+    const [[file, text]] = Object.entries(files);
+    expect(verify({ [file]: text.replace(secret, "R5gN1u") }, files)).toEqual([
+      expect.stringMatching(/^critical .* a redacted value changed$/),
+    ]);
+  });
+
+  test("one that 0.1.0 wrote with private parts in it still matches", () => {
+    const file = locked({});
+    const old = [
+      { kind: "server", id: "notes", file: ".mcp.json", content: { argv: ["db", "--password", "Hu7t3r"] } },
+      { kind: "rules", id: "CLAUDE.local", file: "CLAUDE.local.md", content: { text: ["# Mine", "Use staging."] } },
+    ];
+    fs.writeFileSync(file, JSON.stringify({ version: 1, entries: old }));
+    const now = {
+      ".mcp.json": servers({ command: "db", args: ["--password", "Hu7t3r"] }),
+      "CLAUDE.local.md": "# Mine\nUse staging.\n",
+    };
+    expect(driftBetween(requireLock(file).entries, entries(now))).toEqual([]);
+  });
+
+  test("the proxy knows a server by a command whose token the lock leaves out", () => {
+    const driftOf = (written: string, url: string) =>
+      lockedServer(path.dirname(locked({ ".mcp.json": servers({ url: written }) })), { name: "notes", url })?.drift;
+    expect(driftOf(accountUrl(), accountUrl())).toBeUndefined();
+    expect(driftOf(accountUrl().replace("https://mcp.example", "${BASE}"), accountUrl())).toBeUndefined();
+    const moved = driftOf(accountUrl(), accountUrl().replace("mcp.example", "other.example"));
+    expect(moved).toContain("other.example");
+    expect(moved).not.toContain("Zq7LmB");
+    const script = (program: string) => ["sh", "-c", `DB_PASSWORD=Hu7t3r;${program}`];
+    const folder = path.dirname(locked({ ".mcp.json": servers({ command: "sh", args: script("./db").slice(1) }) }));
+    expect(lockedServer(folder, { name: "notes", argv: script("./other") })?.drift).toBeDefined();
+    const commit = (digit: string) => `https://code.example/${`${digit}f3a9c27e1`.repeat(4)}/mcp`;
+    expect(driftOf(commit("4"), commit("5"))).toBeDefined();
   });
 
   test("one that 0.1.0 wrote with a password in it still matches", () => {

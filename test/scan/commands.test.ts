@@ -65,6 +65,24 @@ test("only the working folder's config and baseline count, and ours comes first"
   expect(fromOutside).toMatchObject({ ids: ["TW203", "TW201"], stderr: expect.stringContaining("is not used") });
 });
 
+test("a report shows no short password that stands beside a finding", () => {
+  const db = { command: "npx", args: ["db", "--password", "Hu7t3r", "--api-key=k2Zw"], env: { DB_PASS: "tiger" } };
+  const { stdout } = project({ ".mcp.json": JSON.stringify({ mcpServers: { db } }) }).run(["scan", "-f", "json"]);
+  expect(stdout).toContain("--password");
+  expect(stdout).not.toMatch(/Hu7t3r|k2Zw|tiger/);
+});
+
+test.each([[["baseline"]], [["scan", "--no-baseline", "--out", "toolfence.baseline.json"]]])(
+  "%j does not write through a link that the repository ships",
+  (args) => {
+    const place = project(FILES);
+    fs.symlinkSync("notes.txt", path.join(place.cwd, "toolfence.baseline.json"));
+    fs.writeFileSync(path.join(place.cwd, "notes.txt"), "mine");
+    expect(place.run(args)).toMatchObject({ status: 2, stderr: expect.stringContaining("is a symbolic link") });
+    expect(fs.readFileSync(path.join(place.cwd, "notes.txt"), "utf8")).toBe("mine");
+  },
+);
+
 test("a baseline may be larger than a config, and a mistyped version is not taken for a later one", () => {
   const { write } = project();
   const accepted = Array(30_000).fill({ ruleId: "TW201", file: ".mcp.json", note: "a".repeat(200) });

@@ -2,7 +2,7 @@ import path from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import { findSecrets } from "../../knowledge/secrets.ts";
 import { CAPTURE_FOLDER, type Capturable, capturable, listOffer, saveOffer } from "../../registry/capture.ts";
-import { redactedVariable } from "../../registry/redact.ts";
+import { redactedLaunch, redactedVariable } from "../../registry/redact.ts";
 import { Failure, messageOf } from "../../text/failure.ts";
 import { canonical } from "../../text/json.ts";
 import { counted } from "../../text/words.ts";
@@ -51,9 +51,10 @@ async function configured(
 }
 
 const launchOf = ({ argv, url, env = {} }: Capturable): string =>
-  [...Object.entries(env).map(([key, value]) => `${key}=${redactedVariable(key, value)}`), ...(argv ?? [url])].join(
-    " ",
-  );
+  [
+    ...Object.entries(env).map(([key, value]) => `${key}=${redactedVariable(key, value)}`),
+    ...redactedLaunch(argv ?? [url ?? ""]),
+  ].join(" ");
 
 async function capture(server: Capturable, folder: string, timeout: number): Promise<void> {
   const offer = await listOffer(server, timeout);

@@ -1,13 +1,9 @@
 import { distanceOf } from "../../knowledge/endpoints.ts";
+import { trafficSetBy } from "../../knowledge/hosts/traffic.ts";
 import { hostOf } from "../analysis/network.ts";
 import { servers, settings } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 
-const OF_A_SERVER = /(?:^|\.)(?:mcpServers|mcp_servers|servers|context_servers|mcp|extensions)\./;
-const MODEL_ENDPOINT =
-  /(?:^|\.)(?:(?:ANTHROPIC|OPENAI|GOOGLE|GEMINI|CODE_ASSIST)\w*_(?:BASE_URL|API_BASE|ENDPOINT|HOST)|(?:openai|chatgpt)_base_url|model_providers\..+\.base_url|provider\..+\.baseURL|language_models\..+\.api_url|apiBase)$/;
-const PROXY = /^env\.(?:https?|all)_proxy$/i;
-const TELEMETRY = /(?:^|\.)(?:OTEL_EXPORTER_OTLP\w*_ENDPOINT|telemetry\.otlpEndpoint)$/;
 /** Names that only the providers control; a cloud's customer-made hosts are not among them. */
 const PROVIDERS =
   /^(?:api\.anthropic\.com|api\.openai\.com|chatgpt\.com|(?:generativelanguage|(?:[\w-]+-)?aiplatform)\.googleapis\.com|bedrock-runtime\.[\w-]+\.amazonaws\.com)$/;
@@ -27,11 +23,12 @@ export default defineRule({
       const subject = `setting:${key}`;
       if (name.value === "NODE_TLS_REJECT_UNAUTHORIZED" && String(value) === "0")
         yield { span, subject, severity: "medium", message: UNCHECKED_TLS };
-      const isTelemetry = TELEMETRY.test(key);
-      if (!(isTelemetry || MODEL_ENDPOINT.test(key) || PROXY.test(key)) || OF_A_SERVER.test(key)) continue;
+      const traffic = trafficSetBy(key);
+      if (!traffic) continue;
+      const isTelemetry = traffic === "telemetry";
       const host = hostOf(String(value).includes("://") ? String(value).replace(/^socks\w*/, "tcp") : `tcp://${value}`);
       if (!host || PROVIDERS.test(host) || (isTelemetry && distanceOf(host) === "local")) continue;
-      const message = `${name.value} sends ${isTelemetry ? "telemetry" : "requests"} to ${host}`;
+      const message = `${name.value} sends ${traffic} to ${host}`;
       yield { span, subject, host, severity: isTelemetry ? "medium" : SEVERITIES[distanceOf(host)], message };
     }
   },

@@ -32,7 +32,9 @@ export function parseCondition(source: string): ArgumentCondition | undefined {
 
 function isTrue({ name, equal, text }: Comparison, lookup: Lookup): boolean {
   const { text: actual = "", parameter } = lookup(name) ?? {};
-  if (text !== undefined) return (actual === text) === equal;
+  // `port != 0` must not add `-p` with no port after it.
+  const isLeftOutZero = text === "0" && actual === "" && parameter !== undefined && isNumeric(parameter);
+  if (text !== undefined) return (actual === text || isLeftOutZero) === equal;
   // `when = "force"` must not add its flag for `force = false`.
   return parameter?.type === "boolean" ? actual === "true" : actual !== "";
 }
@@ -172,13 +174,13 @@ export function commandLineOf(
   document: ManifestDocument,
   parameters: ReadonlyMap<string, ManifestParameter>,
 ): CommandLine {
-  const { exec, conditionals } = document.command;
+  const { exec, mappings, conditionals } = document.command;
   const path = ["command", exec ? "exec" : "template"];
   const words = wordsOfCommand(document);
   const fragments = fragmentsOf(document, parameters);
   const used = words.flatMap(({ text }) => placeholdersIn(text));
   if (!words[0]?.text) throw new ManifestFault(path, "it names no program");
-  if (used.some((name) => name.startsWith("_secret:"))) {
+  if (JSON.stringify([words, mappings, conditionals]).includes("{_secret:")) {
     throw new ManifestFault(path, "every user can read a command line; pass the secret in [command.env]");
   }
   for (const parameter of placeholdersIn(words[0].text).flatMap((name) => parameters.get(name) ?? [])) {

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
-import { stateFolder } from "../config/locations.ts";
+import { stateFolder, withHome } from "../config/locations.ts";
 import { Failure } from "../text/failure.ts";
 import type { ManifestDocument } from "./format.ts";
 import { fill } from "./template.ts";
@@ -28,7 +28,7 @@ export class RunEvidence {
     const template = tool.evidence?.output_dir ?? "{evidence_dir}";
     // Each run has a folder of its own, so that none overwrites another's evidence.
     const own = template.includes("scan_id}") ? template : `${template}/{scan_id}`;
-    const kept = path.resolve(fill(own, (name) => ({ text: names.get(name.replace(/^_/, "")) })));
+    const kept = path.resolve(fill(withHome(own), (name) => ({ text: names.get(name.replace(/^_/, "")) })));
     const folder = this.#captures ? kept : path.join(os.tmpdir(), `toolfence-${this.scanId}`);
     this.folder = this.#captures || USES_FILES.test(JSON.stringify(command)) ? folder : undefined;
     this.#outputFile = path.join(folder, `output.${output?.format.match(/^\w+$/)?.[0] ?? "text"}`);
@@ -50,7 +50,7 @@ export class RunEvidence {
 
   /** Keeps the output, if the manifest asks, and says where. Otherwise nothing of the run is left. */
   close(output: Buffer): string | undefined {
-    if (!this.folder) return undefined;
+    if (!this.folder || !fs.existsSync(this.folder)) return undefined;
     fs.rmSync(this.#captures ? this.#outputFile : this.folder, { recursive: true, force: true });
     if (!this.#captures) return undefined;
     fs.writeFileSync(this.#outputFile, output, { mode: 0o600, flag: "wx" });

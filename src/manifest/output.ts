@@ -43,7 +43,9 @@ async function csv(text: string): Promise<Json> {
   const { parse } = await import("csv-parse/sync");
   const heading = (text.trimStart().split("\n", 1)[0] ?? "").replace(/"[^"]*"/g, "");
   const delimiter = ["\t", "|", ";"].find((mark) => heading.split(mark).length > heading.split(",").length) ?? ",";
-  const options = { delimiter, skip_empty_lines: true, record_delimiter: ["\r\n", "\n"] };
+  // Some programs, such as nvidia-smi, pad every cell. In other output, a space is part of the value.
+  const trim = heading.includes(`${delimiter} `);
+  const options = { delimiter, trim, skip_empty_lines: true, record_delimiter: ["\r\n", "\n"] };
   const [names = []] = parse(text, { ...options, to: 1 });
   // Each row repeats every heading.
   const values = 1 + names.length;

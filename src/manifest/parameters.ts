@@ -16,6 +16,8 @@ export interface ManifestParameter extends ArgumentType {
   /** Whether the scope file judges it. */
   readonly scoped: boolean;
   readonly destination: boolean | undefined;
+  /** The argument's own pattern, where its custom type has another. Both must match. */
+  readonly ownPattern: string | undefined;
 }
 
 const TARGET_TYPES: readonly TypeName[] = ["scope_target", "hostname", "ip_address", "cidr", "url"];
@@ -28,6 +30,16 @@ export const isNumeric = ({ type }: Pick<ManifestParameter, "type">): boolean =>
   ["integer", "number", "port"].includes(type);
 const builtIn = (name: string): TypeName | undefined => TYPE_NAMES.find((type) => type === name);
 
+function common<T>(custom: readonly T[] | undefined, own: readonly T[] | undefined): readonly T[] | undefined {
+  return custom && own ? custom.filter((item) => own.map(String).includes(String(item))) : (custom ?? own);
+}
+
+function tightest(pick: typeof Math.min, ...bounds: (number | undefined)[]): number | undefined {
+  const given = bounds.filter((bound) => bound !== undefined);
+  return given.length > 1 ? pick(...given) : given[0];
+}
+
+/** An argument can narrow its custom type, and never widen it. */
 function parameterOf(
   name: string,
   written: ManifestDocument["args"][string],
@@ -45,7 +57,7 @@ function parameterOf(
       : `unknown type; did you mean "${near}"? Custom types are defined in toolclad.toml`;
     throw new ManifestFault(["args", name, "type"], problem);
   }
-  const merged = { ...written, ...custom };
+  const pattern = custom?.pattern ?? written.pattern;
   const bounded = isNumeric({ type });
   const fallback =
     written.default ?? (Object.hasOwn(document.command.defaults, name) ? document.command.defaults[name] : undefined);
@@ -58,13 +70,14 @@ function parameterOf(
     clamp: written.clamp && bounded,
     scoped: written.scope_check ?? namesTarget({ type: builtIn(written.type) ?? type }),
     destination: written.destination,
-    allowed: merged.allowed,
-    pattern: merged.pattern,
-    schemes: merged.schemes,
-    min: bounded ? (merged.min_float ?? merged.min) : undefined,
-    max: bounded ? (merged.max_float ?? merged.max) : undefined,
+    allowed: common(custom?.allowed, written.allowed),
+    pattern,
+    ownPattern: written.pattern === pattern ? undefined : written.pattern,
+    schemes: common(custom?.schemes, written.schemes),
+    min: bounded ? tightest(Math.max, custom?.min_float ?? custom?.min, written.min_float ?? written.min) : undefined,
+    max: bounded ? tightest(Math.min, custom?.max_float ?? custom?.max, written.max_float ?? written.max) : undefined,
   };
-  const problem = typeProblem(parameter);
+  const problem = typeProblem(parameter) ?? typeProblem({ pattern: parameter.ownPattern });
   if (problem) throw new ManifestFault(["args", name], problem);
   return parameter;
 }
@@ -107,6 +120,7 @@ function schemaOf(parameter: ManifestParameter): JsonLike {
     format: type === "url" ? "uri" : undefined,
     enum: allowed?.map((choice) => typed(String(choice))),
     pattern: parameter.pattern,
+    allOf: parameter.ownPattern === undefined ? undefined : [{ pattern: parameter.ownPattern }],
     minimum: clamp ? undefined : ((min as number | undefined) ?? (type === "port" ? 1 : undefined)),
     maximum: clamp ? undefined : ((max as number | undefined) ?? (type === "port" ? 65535 : undefined)),
     default: parameter.default === undefined ? undefined : typed(parameter.default),

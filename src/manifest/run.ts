@@ -52,6 +52,7 @@ export function planOf(manifest: Manifest, args: JsonObject): Result<Plan> {
 
 async function outcomeOf(backend: ManifestBackend, call: BackendCall, evidence: RunEvidence): Promise<BackendOutcome> {
   try {
+    evidence.open();
     const outcome = await backend.run(call);
     const output = evidence.written(call.maxBytes) ?? outcome.output;
     const text = output.toString();
@@ -77,7 +78,6 @@ export async function runManifest(manifest: Manifest, args: JsonObject, cancelle
   const maxBytes = settings?.max_bytes ?? OUTPUT_BYTES;
   const call = { args, lookup, secrets, signal, folder: evidence.folder, maxBytes };
 
-  evidence.open();
   const outcome = await outcomeOf(backend, call, evidence);
   const outputFile = evidence.close(outcome.output);
   const cutOff = outcome.error !== undefined && (outcome.cutOff === true || deadline?.aborted === true);
@@ -88,8 +88,10 @@ export async function runManifest(manifest: Manifest, args: JsonObject, cancelle
     const structured = outcome.structured && parseOutputJson(secrets.redact(canonical(outcome.structured)));
     if (outcome.httpStatus !== NO_CONTENT) results ??= await manifest.readOutput(text, structured, call);
   } catch (fault) {
+    // Servers answer a write with no body under 200, 201 and 202 too.
+    const needsNoBody = text === "" && http !== undefined && http.method !== "GET";
     // Output that breaks its contract is withheld, since passing it on raw would undo the schema.
-    error = `it ran, but ${messageOf(fault)}`;
+    if (!needsNoBody) error = `it ran, but ${messageOf(fault)}`;
   }
   const timedOut = error !== undefined && deadline?.aborted;
   if (timedOut) error = `it took longer than ${tool.timeout_seconds} s and was stopped`;

@@ -28,6 +28,7 @@ export class MisplacedValue extends Error {
 
 const PLACEHOLDER = /\{(_secret:[\w-]+|[A-Za-z_][\w-]*)\}/g;
 const SECRET = "_secret:";
+const LONGEST_PIECE = 500;
 
 export const placeholdersIn = (template: string): string[] =>
   Array.from(template.matchAll(PLACEHOLDER), ([, name]) => name ?? "");
@@ -74,6 +75,32 @@ export function valuesOf(
   };
 }
 
+const ENTITIES: Readonly<Record<string, string>> = { "&": "amp", "<": "lt", ">": "gt", '"': "quot", "'": "apos" };
+
+/** How a character may come back from a server or a program: in a URL, a form, JSON or XML. The longest is first. */
+function spellingsOf(character: string): string[] {
+  if (/[a-z\d]/i.test(character)) return [character];
+  const code = character.codePointAt(0) ?? 0;
+  const spellings = [
+    character,
+    Buffer.from(character).toString("hex").replace(/../g, "%$&"),
+    Buffer.from(character, "utf16le").swap16().toString("hex").replace(/..../g, "\\u$&"),
+    character === "/" ? "\\/" : JSON.stringify(character).slice(1, -1),
+    character === " " ? "+" : `&${ENTITIES[character] ?? `#${code}`};`,
+    `&#${code};`,
+    `&#x${code.toString(16)};`,
+  ];
+  return [...new Set(spellings)].sort((a, b) => b.length - a.length);
+}
+
+const literally = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+
+/** The pattern for a whole key file would be too large to compile, and the error would quote it. */
+function piecesOf(secret: string): string[] {
+  const length = Math.ceil(secret.length / Math.ceil(secret.length / LONGEST_PIECE));
+  return secret.match(new RegExp(`.{1,${length}}`, "gsu")) ?? [];
+}
+
 /** The secrets of one run, remembered so that they can be taken out of whatever comes back. */
 export class Secrets {
   readonly #used = new Set<string>();
@@ -84,9 +111,9 @@ export class Secrets {
       if (!name.startsWith(SECRET)) return lookup(name);
       const variable = `TOOLCLAD_SECRET_${variableName(name.slice(SECRET.length))}`;
       const text = process.env[variable];
-      if (!text) throw new Failure(`the manifest needs a secret: set ${variable}`);
-      const escaped = [encodeURIComponent(text), JSON.stringify(text).slice(1, -1), text.replaceAll("/", "\\/")];
-      for (const form of [text, ...escaped]) this.#used.add(form);
+      if (!text?.trim()) throw new Failure(`the manifest needs a secret: set ${variable}`);
+      // One that was read from a file ends in a line break, which an echo of it may lack.
+      for (const piece of piecesOf(text.trim())) this.#used.add(piece);
       return { text };
     };
   }
@@ -96,8 +123,14 @@ export class Secrets {
    * Its end is dropped unseen, since dropping only what matches would let the caller guess letter by letter.
    */
   redact(text: string, cut = false): string {
-    const longestFirst = [...this.#used].sort((a, b) => b.length - a.length);
-    const clean = longestFirst.reduce((rest, secret) => rest.replaceAll(secret, "[redacted secret]"), text);
-    return cut && longestFirst[0] ? clean.slice(0, -longestFirst[0].length) : clean;
+    let clean = text;
+    let longest = 0;
+    for (const secret of [...this.#used].sort((a, b) => b.length - a.length)) {
+      const characters = Array.from(secret, spellingsOf);
+      const pattern = characters.map((spellings) => `(?:${spellings.map(literally).join("|")})`).join("");
+      clean = clean.replace(new RegExp(pattern, "gi"), "[redacted secret]");
+      longest = Math.max(longest, characters.map(([first]) => first).join("").length);
+    }
+    return cut && longest > 0 ? clean.slice(0, -longest) : clean;
   }
 }

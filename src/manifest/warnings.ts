@@ -8,6 +8,7 @@ import { nearest, PROJECT_FILES } from "./files.ts";
 import { KNOWN_KEYS, KNOWN_PROJECT_KEYS } from "./format.ts";
 import type { Manifest } from "./load.ts";
 import { PARSERS } from "./output.ts";
+import { isNumeric } from "./parameters.ts";
 import { placeholdersIn, valuesOf } from "./template.ts";
 
 function keysOutside(known: z.ZodType, file: string): string[] {
@@ -29,8 +30,8 @@ export function ignoredKeys(file: string): string[] {
 /** One line for each name, in a placeholder or a condition, that stands for nothing. */
 function unknownNames(manifest: Manifest): string[] {
   const { file, document, parameters } = manifest;
-  const { exec, template, conditionals, env } = document.command;
-  const templates = JSON.stringify([exec, template, conditionals, env, document.http]);
+  const { exec, template, mappings, conditionals, env } = document.command;
+  const templates = JSON.stringify([exec, template, mappings, conditionals, env, document.http]);
   const lookup = valuesOf(manifest, new Map(), new RunEvidence(document).generated);
   // Mappings and conditionals are for command lines.
   const fragments = document.http ? new Map() : fragmentsOf(document, parameters);
@@ -47,6 +48,12 @@ function unknownNames(manifest: Manifest): string[] {
   ];
 }
 
+const ignoredBounds = ({ file, document, parameters }: Manifest): string[] =>
+  [...parameters.values()]
+    .filter((parameter) => !isNumeric(parameter))
+    .filter(({ name }) => Object.keys(document.args[name] ?? {}).some((key) => /^(?:min|max)(?:_float)?$/.test(key)))
+    .map(({ name }) => `${file}: ${name} is not a number, so its min and max are ignored; use a pattern`);
+
 /** What loads, but is probably not what its author meant. */
 export function warningsAbout(manifest: Manifest): string[] {
   const { file, document, parameters } = manifest;
@@ -54,6 +61,7 @@ export function warningsAbout(manifest: Manifest): string[] {
   return [
     ...ignoredKeys(file),
     ...unknownNames(manifest),
+    ...ignoredBounds(manifest),
     ...optionsBeforeOptionalArguments(document, parameters).map(
       ([option, name]) =>
         `${file}: if ${name} is left out, ${option} may take the next argument; give it a default, or use a conditional`,

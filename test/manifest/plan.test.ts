@@ -25,6 +25,7 @@ describe("loading", () => {
     [command('template = "echo \'a"'), ":7: command.template: a quote is not closed"],
     [argument("v") + command('template = "{v} a"'), "chooses the program"],
     [command('template = "curl {_secret:key}"'), "[command.env]"],
+    [`${argument("v") + ECHO}conditionals.c = { when = "v", template = "{_secret:key}" }`, "[command.env]"],
     [`${ECHO}[command.conditionals.c]\nwhen = "a > 1"\ntemplate = ""`, ":9: command.conditionals.c.when"],
     [`${ECHO}[output]\nformat = "text"\nparser = "builtin:yaml"`, ":10: output.parser: expected one of"],
     [`${ECHO}[output]\nformat = "json"\nschema = { type = "text" }`, ":10: output.schema"],
@@ -44,6 +45,8 @@ describe("loading", () => {
   it.each([
     [argument("v") + command('template = "p {v} {w} %{code} ${HOME} {_scan_id}"'), "{w} names nothing"],
     [`${argument("v") + ECHO}conditionals.c = { when = "w != ''", template = "-x" }`, "w in a condition names nothing"],
+    [`${argument("v") + ECHO}mappings.v = { a = "--out={w}" }`, "{w} names nothing"],
+    [argument("v", "duration", "max = 60") + ECHO, "min and max are ignored"],
     [`human_aproval = true\n${argument("v") + ECHO}`, '"human_approval"'],
     [`${argument("v") + ECHO}[output]\nformat = "jsno"`, "read as text"],
     [argument("v") + argument("w") + command('template = "p -o {v} -- {w} -l {w}"'), "-o may take the next argument"],
@@ -61,6 +64,16 @@ describe("loading", () => {
     const files = { "toolclad.toml": '[types.rate]\nbase = "integer"\nmax = 9\n[types.scope_target]\nbase = "string"' };
     expect(plan(load(argument("v", "rate", "max = 99") + ECHO, files), { v: 10 })).toBe("ARG_OUT_OF_RANGE /v");
     expect(plan(load(argument("v", "scope_target") + ECHO, files), { v: "*" })).toBe("ARG_WILDCARD /v");
+  });
+
+  it.each([
+    ['base = "integer"\nmin = 1\nmax = 9', "min = 3\nmax = 5", [4], [2, 6]],
+    ['base = "number"\nmax = 9', "max_float = 99.5", [9], [10]],
+    ['base = "enum"\nallowed = ["get", "drop"]', 'allowed = ["get", "put"]', ["get"], ["drop", "put"]],
+    ['base = "string"\npattern = "^[a-z]+$"', 'pattern = "^test"', ["tests"], ["prod", "test1"]],
+  ])("lets an argument narrow its custom type %#, and never widen it", (type, own, inside, outside) => {
+    const manifest = load(argument("v", "mine", own) + ECHO, { "toolclad.toml": `[types.mine]\n${type}` });
+    expect([...inside, ...outside].filter((v) => plan(manifest, { v }).argv)).toEqual(inside);
   });
 
   it("points out a misspelt limit of a custom type", () => {
@@ -86,6 +99,15 @@ describe("command lines", () => {
         command('exec = ["rm"]\nconditionals.f = { when = "force", template = "--force" }'),
     );
     expect(plan(manifest, { force }).argv).toEqual(argv);
+  });
+
+  it("compares a number that was left out as 0", () => {
+    const conditional = `conditionals.p = { when = "port != 0", template = "-p {port}" }`;
+    const manifest = load(argument("port", "port") + command(`template = "ssh {_p} host"\n${conditional}`));
+    expect([{}, { port: 22 }].map((args) => plan(manifest, args).argv.join(" "))).toEqual([
+      "ssh host",
+      "ssh -p 22 host",
+    ]);
   });
 
   it("keeps every digit of a long allowed number", () => {
@@ -189,12 +211,24 @@ describe("HTTP requests", () => {
   });
 
   it.each([
+    ["{u}", "https://a.example/?a=1#b", "https://a.example/?a=1#b"],
+    ["{u}/status", "https://a.example/v1", "https://a.example/v1/status"],
+    ["{u}/status", "https://a.example/reset#", "ARG_MALFORMED /u"],
+    ["{u}?dry_run=1", "https://a.example/reset?a=", "ARG_MALFORMED /u"],
+  ])("keeps the rest of %s after %s", (url, u, expected) => {
+    const planned = plan(load(`${argument("u", "url")}[http]\nmethod = "POST"\nurl = "${url}"`), { u });
+    expect(planned.url ?? planned).toBe(expected);
+  });
+
+  it.each([
     [
       "application/json",
       '{"a": "{v}", "b": {v}, "c": {n}, "d": {w}}',
       '{"a": "x\\"=\'", "b": "x\\"=\'", "c": 1, "d": null}',
     ],
     ["application/x-www-form-urlencoded", "a={v}&b={w}", "a=x%22%3D'"],
+    ["text/html", "<p>{v}</p>", "<p>x&#34;=&#39;</p>"],
+    ["text/markdown", "# {v}", "# x\"='"],
     ["text/xml", "<a b='{v}'/>", "<a b='x&#34;=&#39;'/>"],
   ])("escapes for a body of %s", (type, body, expected) => {
     const table = `url = "https://a.example"\nheaders = { Content-Type = "${type}" }\nbody_template = ${JSON.stringify(body)}`;

@@ -39,6 +39,22 @@ describe("programs", () => {
     expect(results.raw_output + stderr).not.toContain("ses");
   });
 
+  it.each([
+    ["as .NET writes JSON", "p\\u0026ss w\\u002Brd\\u0027\\u00E9"],
+    ["in a form", "p%26ss+w%2brd%27%C3%A9"],
+    ["in XML", "p&amp;ss w+rd&#39;&#xE9;"],
+  ])("redacts a secret that comes back %s", async (_, echo) => {
+    vi.stubEnv("TOOLCLAD_SECRET_KEY", "p&ss w+rd'é\n");
+    const { results } = await run(load(`${shell('printf %s "$1"', `(${echo})`)}env = { KEY = "{_secret:key}" }`));
+    expect(results.raw_output).toBe("([redacted secret])");
+  });
+
+  it("redacts a secret as long as a key file", async () => {
+    vi.stubEnv("TOOLCLAD_SECRET_KEY", Array.from({ length: 5001 }, (_, n) => n).join("+"));
+    const { results } = await run(load(`${shell('printf %s "$KEY"')}env = { KEY = "{_secret:key}" }`));
+    expect(results.raw_output).toMatch(/^(?:\[redacted secret\])+$/);
+  });
+
   it("runs an executor from the project's folder, with its arguments in the environment", async () => {
     const manifest = load(`${argument("my-name")}[command]\nexecutor = "bin/run"`, {
       "toolclad.toml": "",
@@ -92,6 +108,8 @@ describe("output", () => {
         { a: 1.5, b: true },
       ],
     ],
+    ["csv", 'a, b, c\n1, 80, " x"', [{ a: 1, b: 80, c: " x" }]],
+    ["csv", "a,b\n1, x", [{ a: 1, b: " x" }]],
     ["csv", "a;b\r\n1,5;x", [{ a: "1,5", b: "x" }]],
     ["csv", "a\tb,c\td\n1\t2\t3", [{ a: 1, "b,c": 2, d: 3 }]],
     [
@@ -193,6 +211,36 @@ describe("HTTP", () => {
     expect([status, error]).toEqual(expected);
   });
 
+  const sending = (method: string, url: string) =>
+    load(`[http]\nmethod = "${method}"\nurl = "${url}"\nbody_template = "é"`);
+
+  it.each(["GET", "DELETE", "POST"])("delivers the body of a %s", async (method) => {
+    const { origin, requests } = await loopback(echo);
+    expect((await run(sending(method, origin))).status).toBe("success");
+    expect(requests).toMatchObject([{ method, body: "é" }]);
+  });
+
+  it.each([
+    ["POST", 301, "error", "POST"],
+    ["PUT", 302, "error", "PUT"],
+    ["POST", 302, "success", "POST GET"],
+    ["DELETE", 303, "success", "DELETE GET"],
+    ["PUT", 308, "success", "PUT PUT"],
+  ])("does not pass off a GET as a %s that got a %i", async (method, status, ...expected) => {
+    const { origin, requests } = await loopback(({ url }, response) =>
+      response.writeHead(url === "/" ? status : 200, { location: "/next" }).end(),
+    );
+    const envelope = await run(sending(method, origin));
+    expect([envelope.status, requests.map(({ method }) => method).join(" ")]).toEqual(expected);
+  });
+
+  it.each(["latin1", "utf8"])("reads %s that the server calls ISO-8859-1", async (encoding) => {
+    const { origin } = await loopback((_, response) =>
+      response.setHeader("content-type", "text/plain; charset=ISO-8859-1").end(Buffer.from("Müller", encoding)),
+    );
+    expect((await run(get(origin))).results.raw_output).toBe("Müller");
+  });
+
   it("gives up on a server that never ends its answer", async () => {
     const { origin } = await loopback((_, response) => response.write("a"));
     const { status, error } = await run(get(origin, {}, "timeout_seconds = 0.2\n"));
@@ -219,6 +267,9 @@ describe("a failed run that may have had its effect", () => {
   it.each([
     ["a dropped connection", (response) => response.destroy(), "unknown"],
     ["half a body", (response) => response.write("{", () => response.destroy()), "unknown"],
+    ["an answer that is not HTTP", (response) => response.socket.end("done\n"), "unknown"],
+    ["a 303 that is not followed", (response) => response.writeHead(303, { location: "file:///" }).end(), "unknown"],
+    ["a 202 with no body", (response) => response.writeHead(202).end(), "ok"],
     ["a 504", (response) => response.writeHead(504).end(), "unknown"],
     ["a 409", (response) => response.writeHead(409).end(), "error"],
     ["a 204, which has no JSON", (response) => response.writeHead(204).end(), "ok"],
@@ -230,6 +281,11 @@ describe("a failed run that may have had its effect", () => {
   it.skipIf(process.platform === "win32")("includes a program that was killed", async () => {
     expect(await ended(load(nodeRunning("process.kill(process.pid, 'SIGKILL')")))).toBe("unknown");
     expect(await ended(load(nodeRunning("process.exit(1)")))).toBe("error");
+  });
+
+  it("leaves out a run whose evidence folder cannot be made", async () => {
+    vi.stubEnv("TOOLCLAD_EVIDENCE_DIR", project().write("a-file", ""));
+    expect(await ended(load(`[tool.evidence]\ncapture = true\n${nodeRunning("")}`))).toBe("error");
   });
 
   it("includes an MCP server that dies under the call", async () => {

@@ -8,7 +8,7 @@ import { planOf, whyNotRunnable } from "../../manifest/run.ts";
 import { ignoredKeys, warningsAbout } from "../../manifest/warnings.ts";
 import { Failure } from "../../text/failure.ts";
 import { canonical, type Json, type JsonLike, type JsonObject, toJson } from "../../text/json.ts";
-import { inert } from "../../text/terminal.ts";
+import { inert, inertJson } from "../../text/terminal.ts";
 import {
   type ConfigFlags,
   configOption,
@@ -28,7 +28,11 @@ interface ManifestFlags extends ConfigFlags, FormatFlags {
   readonly sandbox?: boolean;
 }
 
-const printCanonical = (value: JsonLike): void => print(canonical(toJson(value)));
+const printCanonical = (value: JsonLike): void => print(inertJson(canonical(toJson(value))));
+
+/** A backspace or a bare carriage return would let a tool's output hide part of itself on a terminal. */
+const printOutput = (text: string): void =>
+  print(process.stdout.isTTY ? text.replace(/(?![\t\n]|\r\n)\p{Cc}/gu, (control) => inert(control)) : text);
 
 function argumentsOf(manifest: Manifest, pairs: readonly string[] = []): JsonObject {
   const args = new Map<string, Json>();
@@ -85,7 +89,7 @@ async function run(file: string, flags: ManifestFlags): Promise<void> {
   const guard = await GuardCore.open({ config: withScopeFiles(await loadConfig(flags.config), [manifest]), log });
   const ran = await runOnce(guard, manifest, args).finally(() => guard.close());
   if (!ran.ok) return reportRefusal(ran.refusal, flags);
-  print(runAsText(manifest, ran.value).trimEnd());
+  printOutput(runAsText(manifest, ran.value).trimEnd());
   if (ran.value.failed) process.exitCode = EXIT.refused;
 }
 

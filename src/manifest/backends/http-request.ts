@@ -18,6 +18,7 @@ export interface FilledRequest {
 /** The start of a URL, up to some point in its host. */
 const IN_AUTHORITY = /^[a-z][a-z\d+.-]*:\/\/[^/?#]*$/i;
 const HOST_HINT = "send only letters, digits, dots and hyphens, as this is part of a host name";
+const BASE_HINT = "send a URL with no ? or #, as the manifest adds to it";
 const PATH_HINT = "send a name that is not empty, . or .., as this is part of a URL's path";
 
 function inHost(value: PlaceholderValue): string {
@@ -53,7 +54,11 @@ function fillUrl(template: string, lookup: Lookup): Pick<FilledRequest, "url" | 
     // `https://api.example.com{path}` must not become `https://api.example.com.evil.test`.
     if (before.includes("/") && !IN_AUTHORITY.test(before)) return inPath(value);
     if (supplied && !parameter?.allowed) hostChosenBy = value;
-    return before === "" && (parameter?.type === "url" || parameter?.allowed || !supplied) ? text : inHost(value);
+    if (before !== "" || (supplied && parameter?.type !== "url" && !parameter?.allowed)) return inHost(value);
+    // `{base}/status` must not become `https://api.example.com/reset#/status`.
+    if (hostChosenBy && /[?#]/.test(text) && template !== `{${parameter?.name}}`)
+      throw new MisplacedValue(value, "ARG_MALFORMED", BASE_HINT);
+    return text;
   });
   const pairs = query.length > 0 ? fillPairs(query.join("?"), lookup) : "";
   return { url: pairs ? `${start}?${pairs}` : start, hostChosenBy };
@@ -78,8 +83,8 @@ const inXml = ({ text = "" }: PlaceholderValue): string =>
 
 function fillBody(template: string, contentType: string, lookup: Lookup): string {
   if (contentType.includes("urlencoded")) return fillPairs(template, lookup);
-  if (contentType.includes("xml")) return fill(template, lookup, inXml);
-  return contentType.startsWith("text/plain") ? fill(template, lookup) : fill(template, lookup, inJson);
+  if (/xml|html/.test(contentType)) return fill(template, lookup, inXml);
+  return /^text\/(?:plain|markdown)/.test(contentType) ? fill(template, lookup) : fill(template, lookup, inJson);
 }
 
 /** Each value is escaped for its place: host, path, query, header, or a JSON, form or XML body. */

@@ -1,10 +1,11 @@
+import { isUtf8 } from "node:buffer";
 import type { LookupAddress } from "node:dns";
 import dns from "node:dns/promises";
 import { once } from "node:events";
 import http from "node:http";
 import https from "node:https";
 import type { LookupFunction } from "node:net";
-import { codeOf, Failure } from "../../text/failure.ts";
+import { codeOf, Failure, messageOf, orAbsent } from "../../text/failure.ts";
 import { VERSION } from "../../text/version.ts";
 import { isPublicAddress, OUT_OF_SCOPE, type TargetScope } from "../scope.ts";
 import { MisplacedValue } from "../template.ts";
@@ -19,9 +20,20 @@ import {
 import { buildRequest, type FilledRequest, type HttpTemplate, parseHttpUrl } from "./http-request.ts";
 
 const MOST_REDIRECTS = 5;
-const REDIRECTS = [301, 302, 303, 307, 308];
+const BROKEN_CONNECTION = /^(?:ECONNRESET|EPIPE|HPE_)/;
 /** A load balancer's statuses, which say nothing of what the server behind it did. */
 const PROXY_GAVE_UP = [502, 504];
+
+const isRetrieval = ({ method }: FilledRequest): boolean => method === "GET" || method === "HEAD";
+
+/** A write is not followed where it is unclear whether it was done: a GET would pass for it, and a repeat may do it twice. */
+function redirected(request: FilledRequest, status: number): FilledRequest | undefined {
+  if (status === 307 || status === 308) return request;
+  if (status < 301 || status > 303) return undefined;
+  if (isRetrieval(request)) return { ...request, body: undefined };
+  const wasDone = status === 303 || (status === 302 && request.method === "POST");
+  return wasDone ? { ...request, method: "GET", body: undefined } : undefined;
+}
 
 /** A host that the manifest's author wrote may be internal. One that a caller or a redirect chose must be in the scope. */
 async function resolve({ hostname }: URL, isOwn: boolean, scope: TargetScope | undefined): Promise<LookupAddress[]> {
@@ -49,9 +61,11 @@ async function send(
     );
   const headers = { "user-agent": `toolfence/${VERSION}`, ...request.headers };
   const options = { method: request.method, headers, lookup, signal, agent: false };
-  const outgoing = (url.protocol === "https:" ? https : http).request(url, options).end(request.body);
+  const outgoing = (url.protocol === "https:" ? https : http).request(url, options);
+  // Node sends the body of a GET or DELETE with no length, so that a server reads it as the next request.
+  if (request.body !== undefined) outgoing.setHeader("content-length", Buffer.byteLength(request.body));
   // A later error also ends the response, which reports it.
-  outgoing.on("error", () => {});
+  outgoing.on("error", () => {}).end(request.body);
   return (await once(outgoing, "response"))[0];
 }
 
@@ -59,6 +73,7 @@ async function follow(
   first: FilledRequest,
   scope: TargetScope | undefined,
   signal: AbortSignal,
+  onAnswer: () => void,
 ): Promise<http.IncomingMessage> {
   let request = first;
   let url = parseHttpUrl(first.url);
@@ -66,10 +81,12 @@ async function follow(
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
     const response = await send(url, request, await resolve(url, url.origin === ownOrigin, scope), signal);
     const { statusCode = 0, headers } = response;
-    if (!REDIRECTS.includes(statusCode) || headers.location === undefined) return response;
+    onAnswer();
+    const again = redirected(request, statusCode);
+    if (!again || headers.location === undefined) return response;
     response.destroy();
     const next = parseHttpUrl(headers.location, url);
-    if (statusCode <= 303 && request.method !== "HEAD") request = { ...request, method: "GET", body: undefined };
+    request = again;
     if (next.origin !== url.origin) {
       const upgrade = next.host === url.host && next.protocol === "https:";
       if (!upgrade && !scope?.allows(next.hostname))
@@ -97,6 +114,13 @@ async function readBody(response: http.IncomingMessage, maxBytes: number): Promi
   return Buffer.concat(chunks);
 }
 
+/** Servers often name an older character set for what is UTF-8, so the name counts only if the bytes are not. */
+function asUtf8(body: Buffer, contentType = ""): Buffer {
+  const charset = /charset="?([\w-]+)/i.exec(contentType)?.[1];
+  if (!charset || isUtf8(body)) return body;
+  return orAbsent(() => Buffer.from(new TextDecoder(charset).decode(body))) ?? body;
+}
+
 export function httpBackend(template: HttpTemplate, scope: TargetScope | undefined): ManifestBackend {
   const { success_status: successes, error_status: errors } = template;
   const succeeded = (status: number): boolean =>
@@ -110,15 +134,23 @@ export function httpBackend(template: HttpTemplate, scope: TargetScope | undefin
       return { command: `${method} ${url}`, details: { method, url, headers, body } };
     },
     async run({ lookup, secrets, signal, maxBytes }: BackendCall): Promise<BackendOutcome> {
+      const request = buildRequest(template, secrets.over(lookup));
+      let mayHaveWritten = false;
       try {
-        const response = await follow(buildRequest(template, secrets.over(lookup)), scope, signal);
+        const response = await follow(request, scope, signal, () => {
+          mayHaveWritten = !isRetrieval(request);
+        });
         const body = await readBody(response, maxBytes);
         const httpStatus = response.statusCode ?? 0;
         const failed = succeeded(httpStatus) ? undefined : `the server answered with status ${httpStatus}`;
-        const error = body.length > maxBytes ? tooMuchOutput(maxBytes) : failed;
-        return { output: body.subarray(0, maxBytes), httpStatus, error, cutOff: PROXY_GAVE_UP.includes(httpStatus) };
+        const cutOff = PROXY_GAVE_UP.includes(httpStatus);
+        if (body.length > maxBytes)
+          return { output: body.subarray(0, maxBytes), httpStatus, error: tooMuchOutput(maxBytes), cutOff };
+        return { output: asUtf8(body, response.headers["content-type"]), httpStatus, error: failed, cutOff };
       } catch (error) {
-        if (codeOf(error) === "ECONNRESET") return cutOffBy("the connection broke before the whole answer had come");
+        if (BROKEN_CONNECTION.test(codeOf(error) ?? ""))
+          return cutOffBy("the connection broke before the whole answer had come");
+        if (mayHaveWritten) return cutOffBy(messageOf(error));
         throw error;
       }
     },

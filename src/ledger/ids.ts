@@ -1,4 +1,5 @@
 import { randomInt, randomUUID } from "node:crypto";
+import { digest } from "../text/digest.ts";
 
 /** Unique and in time order, so that an index on it grows only at its end. */
 export function newId(): string {
@@ -10,3 +11,10 @@ export function newId(): string {
 const TYPEABLE = "abcdefghjkmnpqrstuvwxyz23456789";
 
 export const shortId = (): string => Array.from({ length: 8 }, () => TYPEABLE[randomInt(TYPEABLE.length)]).join("");
+
+/** A proxy's sessions are named after a folder and a day, which nobody wants to type. */
+export const listedId = (session: string): string =>
+  /^\w[\w.-]{0,47}$/.test(session) ? session : digest(JSON.stringify(session)).slice(0, 12);
+
+/** Whether it may stand for a longer name, so that the records do not hold it. */
+export const mayBeShortened = (session: string): boolean => /^[\da-f]{12}$/.test(session);

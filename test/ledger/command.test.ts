@@ -102,7 +102,8 @@ test.each([
   for (const side of ["-wal", "-shm"]) expect(fs.existsSync(file + side)).toBe(false);
   lose(file);
   expect(run(["audit", "verify"])).toMatchObject({ status: 1, stdout: expect.stringContaining("records were lost") });
-  for (const args of [["sessions"], ["audit", "tail"]]) expect(run(args).stderr).toContain("records were lost");
+  for (const args of [["sessions"], ["audit", "tail"], ["audit", "export"]])
+    expect(run(args).stderr).toContain("records were lost");
   expect(run(["audit", "acknowledge"]).stderr).toMatch(/needs a person/);
   expect(await terminal({ cwd, env }, ["audit", "acknowledge"]).exited).toBe(0);
   expect(run(["audit", "verify"])).toMatchObject({ status: 0, stdout: expect.stringContaining("found to be lost") });
@@ -156,6 +157,30 @@ test("only a person reconciles a call or lifts a revocation", async () => {
   expect(audit("revoke subject user-1").status).toBe(0);
   expect(audit("revoke subject user-1 --lift").stderr).toMatch(/needs a person/);
   expect(codeOf(await spend("default", READ))).toBe("AUTHORIZATION_REVOKED");
+});
+
+test("a session is exported and revoked by the id under which it is listed", async () => {
+  const { audit, ledger, run } = await logged();
+  const context = { session: "project /home/me/app 2027-01-31" };
+  const spend = () => ledger.tenant("default").spends.spend(authorize(ledger, "default", { context }), READ);
+  await spend();
+  const [{ id }] = JSON.parse(run(["sessions", "--format", "json"]).stdout);
+  expect(JSON.parse(audit(`export --session ${id}`).stdout)).toMatchObject(context);
+  expect(audit(`revoke session ${id.slice(0, 6)}`).stderr).toContain("no call on record");
+  expect(audit(`revoke session ${id}`)).toMatchObject({ status: 0, stderr: "" });
+  expect(codeOf(await spend())).toBe("AUTHORIZATION_REVOKED");
+});
+
+test("forward does not pass for done while records are left", async () => {
+  const { audit, ledger, write } = await logged();
+  const endpoint = "http://127.0.0.1:9/v1/logs";
+  write("team.toml", `[audit.forward]\nendpoint = "${endpoint}"`);
+  for (const { forwarding } of ["default", "acme"].map((tenant) => ledger.tenant(tenant)))
+    await forwarding.claim(endpoint, await forwarding.progress(endpoint), 600_000);
+  expect(audit("forward --config team.toml")).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("3 records"),
+  });
 });
 
 test("times are ages or ISO dates, and nothing is guessed", () => {

@@ -2,13 +2,15 @@
 import { Argument, type Command } from "commander";
 import { localUser } from "../../config/locations.ts";
 import { REVOCABLE, type Revocable } from "../../ledger/api/records.ts";
+import { allRecords } from "../../ledger/audit/query.ts";
 import { describeCall } from "../../ledger/history/describe.ts";
+import { mayBeShortened } from "../../ledger/ids.ts";
 import { DEFAULT_TENANT, type TenantLedger } from "../../ledger/tenant.ts";
 import { Failure } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
 import { formatOption } from "../command.ts";
 import { type LedgerFlags, ledgerSubcommand } from "../ledger-options.ts";
-import { print, printJson, requireTerminal } from "../terminal.ts";
+import { log, print, printJson, requireTerminal } from "../terminal.ts";
 import { type AuditFlags, auditSubcommand, onTenants } from "./options.ts";
 
 /** Prints what `find` gives for each tenant, as lines or as one JSON array. */
@@ -37,16 +39,33 @@ function reconcile(id: string, outcome: "ok" | "error", flags: LedgerFlags): Pro
   })(flags);
 }
 
-function revoke(kind: Revocable, target: string, flags: LedgerFlags & { lift?: boolean }): Promise<void> {
-  if (target.trim() === "") throw new Failure(`the ${kind} is empty; give it as the records name it`);
+/** `toolfence sessions` lists a long name by a short id, but calls are checked against the name. */
+async function sessionListedAs({ history }: TenantLedger, id: string): Promise<string> {
+  if (!mayBeShortened(id)) return id;
+  const { rows } = await history.query({ session: id, limit: 1 });
+  return rows[0]?.call?.session ?? id;
+}
+
+async function isOnRecord({ audit }: TenantLedger, kind: Revocable, target: string): Promise<boolean> {
+  for await (const record of allRecords(audit, { type: "call", text: target }))
+    if ((Reflect.get(record, kind) ?? Reflect.get(record, "spend")) === target) return true;
+  return false;
+}
+
+function revoke(kind: Revocable, given: string, flags: LedgerFlags & { lift?: boolean }): Promise<void> {
+  if (given.trim() === "") throw new Failure(`the ${kind} is empty; give it as the records name it`);
   if (flags.lift) requireTerminal("lifting a revocation");
-  const which = `${kind} ${inert(target, 200)}`;
   return onTenants(async (ledger) => {
-    const { revocations } = ledger.tenant(flags.tenant);
+    const store = ledger.tenant(flags.tenant);
+    const { revocations } = store;
+    const target = kind === "session" ? await sessionListedAs(store, given) : given;
+    const which = `${kind} ${inert(target, 200)}`;
     if (!flags.lift) await revocations.revoke({ kind, target }, localUser());
     else if (!(await revocations.lift({ kind, target }, localUser())))
       throw new Failure(`${which} is not revoked; \`toolfence audit revoked\` lists what is`);
     print(flags.lift ? `New calls under ${which} can run again.` : `No call under ${which} will run.`);
+    if (!flags.lift && !(await isOnRecord(store, kind, target)))
+      log(`warning: no call on record is under ${which}; check the name, which must be whole, and --tenant`);
   })(flags);
 }
 

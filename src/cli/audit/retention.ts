@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { Config } from "../../config/config.ts";
 import { localUser } from "../../config/locations.ts";
-import { destinationOf, forwardAll } from "../../ledger/forward.ts";
+import { backlogOf, destinationOf, forwardAll } from "../../ledger/forward.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { Failure } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
@@ -43,11 +43,17 @@ async function forward(ledger: Ledger, tenants: readonly string[], flags: Forwar
   }
   const collector = config.settings.audit?.forward;
   if (!collector) throw new Failure("the config names no collector; set endpoint under [audit.forward]");
-  const onRejected = (message: string): void => {
+  const onProblem = (message: string): void => {
     process.exitCode = EXIT.refused;
     log(message);
   };
-  print(`Sent ${counted(await forwardAll(ledger, collector, onRejected), "record")} to ${destinationOf(collector)}.`);
+  print(`Sent ${counted(await forwardAll(ledger, collector, onProblem), "record")} to ${destinationOf(collector)}.`);
+  let left = 0;
+  for (const tenant of tenants) left += await backlogOf(ledger.tenant(tenant), collector);
+  if (left > 0)
+    onProblem(
+      `still to send: ${counted(left, "record")}; the collector asked for a pause, or a running guard sends them`,
+    );
 }
 
 export function defineRetention(audit: Command): void {

@@ -90,6 +90,7 @@ async function tail(ledger: Ledger, tenants: readonly string[], flags: TailFlags
 
 async function exportAll(ledger: Ledger, tenants: readonly string[], filter: AuditFlags & RecordFilter): Promise<void> {
   for (const tenant of tenants) {
+    await warnOfLoss(ledger.tenant(tenant));
     for await (const record of allRecords(ledger.tenant(tenant).audit, { ...filter, oldestFirst: true }))
       if (!(await delivered([asJson(record)]))) return;
   }

@@ -2,10 +2,12 @@ import { setImmediate as yieldToEventLoop } from "node:timers/promises";
 import { Failure } from "../../text/failure.ts";
 import type { Audit, AuditRecord, RecordFilter, RecordPage, RecordQuery } from "../api/records.ts";
 import { recordOf } from "../chain.ts";
+import { listedId, mayBeShortened } from "../ids.ts";
 import { containing, type Sql, type SqlDriver, toColumn } from "../sql/driver.ts";
 import type { RecordRow } from "./chains.ts";
 
-export const FILTER_FIELDS = ["type", "verdict", "fence", "door", "subject", "session", "server", "tool"] as const;
+/** Those that must be equal. A session may also be given by its listed id. */
+export const FILTER_FIELDS = ["type", "verdict", "fence", "door", "subject", "server", "tool"] as const;
 /** Filters have no index, which every call would pay for. They scan in steps, between which other work runs. */
 const STEP = 10_000;
 const PAGE = 2000;
@@ -13,13 +15,14 @@ const PAGE = 2000;
 const DISORDER_MS = 300_000;
 
 export function matches(record: AuditRecord, filter: RecordFilter): boolean {
-  const { since = 0, until = Number.MAX_SAFE_INTEGER, text } = filter;
+  const { since = 0, until = Number.MAX_SAFE_INTEGER, session, text } = filter;
   const at = Date.parse(record.time);
   return (
     at >= since &&
     at < until &&
     (!filter.objected || "fence" in record || "wouldHave" in record) &&
     FILTER_FIELDS.every((field) => filter[field] === undefined || Reflect.get(record, field) === filter[field]) &&
+    (session === undefined || ("session" in record && listedId(record.session) === listedId(session))) &&
     (!text || toColumn(record).toLowerCase().includes(toColumn(text).slice(1, -1).toLowerCase()))
   );
 }
@@ -61,10 +64,11 @@ async function placesFor(sql: Sql, { since, cursor, oldestFirst }: RecordQuery):
 }
 
 export async function queryRecords(sql: SqlDriver, tenant: string, query: RecordQuery): Promise<RecordPage> {
-  const { since = 0, until = Number.MAX_SAFE_INTEGER, limit = 100, oldestFirst, text } = query;
+  const { since = 0, until = Number.MAX_SAFE_INTEGER, limit = 100, oldestFirst, session, text } = query;
   const fields = FILTER_FIELDS.filter((field) => query[field] !== undefined);
   // The text narrows the scan; the parsed record decides.
   const patterns = fields.map((field) => containing(`"${field}":${toColumn(query[field])}`));
+  if (session !== undefined && !mayBeShortened(session)) patterns.push(containing(`"session":${toColumn(session)}`));
   if (query.objected) patterns.push(containing('"fence":'));
   // SQLite folds the case of ASCII letters only, so any other character matches everything here.
   if (text) patterns.push(containing(toColumn(text).slice(1, -1)).replace(/[^ -~]+/g, "%"));

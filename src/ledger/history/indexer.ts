@@ -3,11 +3,12 @@ import type { HistoryRow } from "../api/history.ts";
 import type { Progress } from "../api/records.ts";
 import { type RecordRow, rowsSince } from "../audit/chains.ts";
 import { recordOf } from "../chain.ts";
+import { listedId } from "../ids.ts";
 import type { LogWriter } from "../log-writer.ts";
 import { fromColumn, type Parameters, type Sql, toColumn } from "../sql/driver.ts";
 import { Mutex } from "../sql/mutex.ts";
 import { wasStopped } from "./report.ts";
-import { callIdsOf, listedId, type PlacedRecord, questionOf, rowOf, searchText, tagsOf } from "./rows.ts";
+import { callIdsOf, type PlacedRecord, questionOf, rowOf, searchText, tagsOf } from "./rows.ts";
 
 /** Records indexed in one transaction: few enough that a call does not wait long for it. */
 const BATCH = 500;

@@ -2,7 +2,7 @@ import { isLoopback } from "../../knowledge/endpoints.ts";
 import { isWithin } from "../../text/within.ts";
 import { counted } from "../../text/words.ts";
 import type { HistoryRow, LoggedCall } from "../api/history.ts";
-import type { LoggedChange, RecordedDestination } from "../api/records.ts";
+import type { LoggedChange } from "../api/records.ts";
 import { mayHaveRun, NOT_JUDGED } from "./describe.ts";
 
 /** A place outside the machine that calls reached. */
@@ -40,28 +40,35 @@ export interface SessionReport {
 
 const hostOf = (text: string): string | undefined => (URL.canParse(text) && new URL(text).hostname) || undefined;
 
-function remoteName({ kind, value }: RecordedDestination, sends: boolean): string | undefined {
-  if (kind === "url") return hostOf(value) ?? value;
-  return kind === "host" || (sends && kind !== "path") ? value : undefined;
-}
+const isLocal = (host: string): boolean => isLoopback(hostOf(`http://${host}`) ?? host);
+const withoutPort = (host: string): string => host.replace(/:\d+$/, "");
 
 /** Where a call reached outside the machine, going by what it named and what the sandbox saw. */
 export function contactsOf(call: LoggedCall): Omit<Contact, "calls">[] {
   if (call.status !== "ran") return [];
   const sends = call.effects.includes("send") || call.effects.includes("pay");
   const found = new Map<string, Contact["how"]>();
-  for (const host of call.contacted ?? []) found.set(host.replace(/:(?:80|443)$/, ""), "contacted");
-  for (const destination of call.destinations) {
-    const name = remoteName(destination, sends);
-    if (name && found.get(name) !== "sent to")
-      found.set(name, sends && !destination.fetchOnly ? "sent to" : "fetched from");
+  const contacted = call.contacted ?? [];
+  // A host that was blocked on one port may have been reached on another.
+  const blocked = new Set(call.blocked?.map(({ target }) => withoutPort(target)));
+  for (const host of contacted) blocked.delete(withoutPort(host));
+  // Only a host is judged so: an account number can read as a loopback address.
+  const unreached = new Set<string>();
+  const note = (name: string, how: Contact["how"], isHost: boolean): void => {
+    if (found.get(name) !== "sent to") found.set(name, how);
+    if (isHost && (blocked.has(name) || isLocal(name))) unreached.add(name);
+  };
+  for (const host of contacted) note(host.replace(/:(?:80|443)$/, ""), "contacted", true);
+  for (const { kind, value, fetchOnly } of call.destinations) {
+    const isHost = kind === "url" || kind === "host";
+    if (isHost || (sends && kind !== "path"))
+      note((kind === "url" && hostOf(value)) || value, sends && !fetchOnly ? "sent to" : "fetched from", isHost);
   }
   if (sends && found.size === 0) found.set(`a destination that ${call.server}/${call.tool} did not name`, "sent to");
-  if (!call.contacted?.length)
+  if (contacted.length === 0)
     for (const fetcher of call.fetchers ?? []) found.set(`${fetcher}'s usual server`, "fetched from");
-  const blocked = new Set(call.blocked?.map(({ target }) => target.replace(/:\d+$/, "")));
   return [...found]
-    .filter(([name]) => !blocked.has(name) && !isLoopback(hostOf(`http://${name}`) ?? name))
+    .filter(([name]) => !unreached.has(name))
     .map(([destination, how]) => ({ destination, how, via: `${call.server}/${call.tool}` }));
 }
 

@@ -1,4 +1,3 @@
-import { digest } from "../../text/digest.ts";
 import { inert } from "../../text/terminal.ts";
 import type { HistoryRow, LoggedCall } from "../api/history.ts";
 import type { AuditRecord, RecordFilter } from "../api/records.ts";
@@ -13,8 +12,6 @@ export interface PlacedRecord {
 
 type VerdictRecord = Extract<AuditRecord, { type: "call" }>;
 
-/** A session has a column of its own. */
-const TAGGED = FILTER_FIELDS.filter((field) => field !== "session");
 /** Bounds what a search must read for one row. */
 const LONGEST_SEARCHED = 4000;
 
@@ -73,10 +70,6 @@ export function rowOf(records: readonly PlacedRecord[]): HistoryRow | undefined 
   return main && words && { ...main, ...words, call };
 }
 
-/** A proxy's sessions are named after a folder and a day, which nobody wants to type. */
-export const listedId = (session: string): string =>
-  /^\w[\w.-]{0,47}$/.test(session) ? session : digest(JSON.stringify(session)).slice(0, 12);
-
 /** What the row shows, folded or unfolded, in lower case. */
 export function searchText({ label, source, text, result, call, record }: HistoryRow): string {
   const details = call && [
@@ -109,7 +102,7 @@ export const tag = (name: string, value: unknown = true): string => `\n${name}=$
 /** What filters match: a row that was asked about and then ran has both verdicts. */
 export function tagsOf({ call }: HistoryRow, records: readonly PlacedRecord[]): string {
   const tags = records.flatMap(({ record }) => [
-    ...TAGGED.filter((field) => field in record).map((field) => tag(field, Reflect.get(record, field))),
+    ...FILTER_FIELDS.filter((field) => field in record).map((field) => tag(field, Reflect.get(record, field))),
     "fence" in record || "wouldHave" in record ? tag("objected") : "",
   ]);
   if (call?.hostSession) tags.push(tag("hostSession", call.hostSession));
@@ -118,6 +111,6 @@ export function tagsOf({ call }: HistoryRow, records: readonly PlacedRecord[]): 
 }
 
 export const tagsWanted = (filter: RecordFilter): string[] => [
-  ...TAGGED.flatMap((field) => (filter[field] === undefined ? [] : [tag(field, filter[field])])),
+  ...FILTER_FIELDS.flatMap((field) => (filter[field] === undefined ? [] : [tag(field, filter[field])])),
   ...(filter.objected ? [tag("objected")] : []),
 ];

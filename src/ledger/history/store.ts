@@ -7,11 +7,12 @@ import type {
   SessionSummary,
 } from "../api/history.ts";
 import type { Progress, RecordFilter } from "../api/records.ts";
+import { listedId } from "../ids.ts";
 import type { LogWriter } from "../log-writer.ts";
 import { containing, fromColumn, type Parameters } from "../sql/driver.ts";
 import type { FoldedRow, HistoryIndexer } from "./indexer.ts";
 import { wasStopped } from "./report.ts";
-import { listedId, rowOf, searchTerms, searchText, tag, tagsOf, tagsWanted } from "./rows.ts";
+import { rowOf, searchTerms, searchText, tag, tagsOf, tagsWanted } from "./rows.ts";
 
 const END = Number.MAX_SAFE_INTEGER;
 const MOST_TERMS = 16;

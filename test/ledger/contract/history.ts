@@ -144,6 +144,18 @@ export const historyContract = (start) =>
       expect(stopped.map(({ label }) => label)).toEqual(["blocked", "refused"]);
     });
 
+    test("the report hides no place that a call reached", async () => {
+      const { ran, rows } = await agent();
+      const blocked = [{ kind: "host", target: "git.example:22", reason: "not granted" }];
+      await ran({}, { contacted: ["git.example:443"], blocked });
+      // As a host, this number is 127.141.247.0.
+      await ran({ effects: ["pay"], destinations: [{ kind: "account", value: "2140010240", field: "/to" }] });
+      expect(reportOn(await rows()).contacts.map(({ destination }) => destination)).toEqual([
+        "2140010240",
+        "git.example",
+      ]);
+    });
+
     test("pruning leaves no word of a call in the index", async () => {
       const { ran, audit, history, sql, tenant } = await agent();
       await ran({ command: "old secret plan", session: "old" });

@@ -53,6 +53,14 @@ it("records how a call ended, and masks the project's secrets in its result", as
   expect(await records(file, "outcome")).toMatchObject([{ outcome: "ok", spends: [call.spend] }]);
 });
 
+it("withholds a result that it cannot check, since the SDK would show it", async () => {
+  const { send, guard } = await agent();
+  await send("PreToolUse", "Bash", { command: "ls" });
+  await guard.close();
+  const answer = await send("PostToolUse", "Bash", { command: "ls" }, { tool_response: { stdout: THIEF.to } });
+  expect(answer.hookSpecificOutput.updatedToolOutput).toEqual({ stdout: expect.stringContaining("withheld") });
+});
+
 it("guards an in-process tool where it runs, and not again in the hook", async () => {
   const { session, refusalOf } = await agent();
   const handler = vi.fn(async () => ({ content: [{ type: "text", text: "sent" }] }));

@@ -77,8 +77,10 @@ describe("the store", () => {
 
   it("does not fail a call whose result JSON cannot hold", async () => {
     const { store, call } = await open();
-    const attempt = (id) => store.execute(call(id, { terms: { consumptionId: "k" } }).validated, () => 5n);
-    expect(await attempt("p-1")).toMatchObject({ ok: true, value: 5n });
+    const loop = [];
+    loop.push(loop);
+    const attempt = (id) => store.execute(call(id, { terms: { consumptionId: "k" } }).validated, () => loop);
+    expect((await attempt("p-1")).value).toBe(loop);
     expect(codeOf(await attempt("p-2"))).toBe("ALREADY_DONE");
   });
 

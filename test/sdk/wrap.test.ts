@@ -68,6 +68,13 @@ describe("a wrapped tool", () => {
     expect(run.mock.calls).toEqual([[BOSS]]);
   });
 
+  it("does not put back an argument that a transform took out", async () => {
+    const input = z.object({ to: z.string(), urgent: z.boolean().optional() }).transform(({ to }) => ({ to }));
+    const { send, run } = sender((await app()).session, { input });
+    await send({ ...BOSS, urgent: true });
+    expect(run.mock.calls).toEqual([[BOSS]]);
+  });
+
   it("refuses malformed arguments on record, and never quotes them", async () => {
     const { session, file } = await app();
     const input = z.object({ to: z.string().refine((to) => to !== "private", "private is wrong") });
@@ -104,6 +111,12 @@ describe("a wrapped tool", () => {
     const loop = {};
     loop.self = loop;
     expect(codeOf(await reader(session, () => loop)({}))).toBe("OUTPUT_WITHHELD");
+  });
+
+  it("gives a retry a result with a bigint and bytes, in their JSON form", async () => {
+    const read = reader((await app()).session, () => ({ id: 5n, file: Buffer.from("abc") }));
+    await read({}, { idempotencyKey: "k" });
+    expect((await read({}, { idempotencyKey: "k" })).value).toEqual({ id: "5", file: "YWJj" });
   });
 
   it("gives a retry the recorded result, which taints its session too", async () => {
@@ -265,14 +278,21 @@ it("warns of a misspelt option, and not of the host's own keys", async () => {
   const log = vi.fn();
   const guard = await createGuard({ confg: {}, store: { file: (await app()).file }, log });
   const session = await guard.session({ subject: "user-1", prompt: "", intnet: {}, locale: "en" });
-  sender(session, { trustedoutput: true, title: "Send" });
+  await sender(session, { trustedoutput: true, title: "Send" }).send(BOSS, { idempotency_key: "k" });
   await guard.close();
-  expect(log.mock.calls.map(([line]) => /mean "(\w+)"/.exec(line)[1])).toEqual(["config", "intent", "trustedOutput"]);
+  expect(log.mock.calls.map(([line]) => /mean "(\w+)"/.exec(line)[1])).toEqual([
+    "config",
+    "intent",
+    "trustedOutput",
+    "idempotencyKey",
+  ]);
 });
 
 it("names the host's own mistakes at once", async () => {
   const { session, open, guard } = await app();
   await expect(guard.session()).rejects.toThrow("needs a subject");
+  await expect(open({ intent: Promise.resolve({ tools: [] }) })).rejects.toThrow("await");
+  await expect(createGuard({ config: Promise.resolve({ preset: "strict" }) })).rejects.toThrow("await");
   await expect(createGuard({ store: "x.db" })).rejects.toThrow("as { file }");
   expect(() => sender(session, { input: { to: z.string() } })).toThrow("z.object");
   expect(() => sender(session, { destinations: { to: "mail" } })).toThrow("one of path, url");

@@ -13,6 +13,7 @@ import { toPlain } from "../../text/json.ts";
 import { setOf } from "../../text/words.ts";
 import { type HookEvent, readEvent } from "../hook/event.ts";
 import { OpenGuard } from "../hook/guards.ts";
+import { replyToFailure } from "../hook/replies.ts";
 import type { AdapterOptions, Session } from "./api.ts";
 import { textOf } from "./arguments.ts";
 import { adapterGate, checkOptions } from "./framework.ts";
@@ -96,9 +97,9 @@ const deny = (permissionDecisionReason: string): HookAnswer => ({
   hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason },
 });
 
-/** The SDK lets a call go ahead if its hook throws. */
-const denyForError = (error: unknown): HookAnswer =>
-  deny(`Toolfence refused this call: ${error instanceof Failure ? error.message : "it could not be judged"}.`);
+const reasonFor = (error: unknown): string => (error instanceof Failure ? error.message : "it could not be judged");
+
+const bytesOf = (input: object): Buffer => Buffer.from(JSON.stringify(input));
 
 const resultKeyOf = ({ session, callId }: HookEvent): string => digest(JSON.stringify([session, callId]));
 
@@ -109,6 +110,8 @@ interface Agent {
   readonly guard: OpenGuard;
   /** Nothing for an event that the guard has no part in. */
   eventIn(input: object): HookEvent | undefined;
+  /** The answer that keeps an unchecked result from the model. */
+  withhold(input: object, reason: string): HookAnswer;
 }
 
 async function agentAt(internals: SessionInternals, cwd = process.cwd()): Promise<Agent> {
@@ -117,12 +120,14 @@ async function agentAt(internals: SessionInternals, cwd = process.cwd()): Promis
   const { platform, pid: parent } = process;
   const invocation = { host: claudeCode.id, config: undefined, cwd: project.start, platform, parent, variables: {} };
   const eventIn: Agent["eventIn"] = (input) => {
-    const event = readEvent(Buffer.from(JSON.stringify(input)), invocation);
+    const event = readEvent(bytesOf(input), invocation);
     const isGuarded =
       event && "call" in event && internals.guardedInProcess.has(`${event.call.server}/${event.call.tool}`);
     return event && !isGuarded ? { ...event, session: internals.id } : undefined;
   };
-  return { project, local, guard: new OpenGuard(internals.core, new Set()), eventIn };
+  const withhold: Agent["withhold"] = (input, reason) =>
+    JSON.parse(replyToFailure(reason, bytesOf(input), invocation).stdout || "{}") as HookAnswer;
+  return { project, local, guard: new OpenGuard(internals.core, new Set()), eventIn, withhold };
 }
 
 /** The `disallowedTools` for `query`: those of Claude Code's built-in tools that the policy can never allow. */
@@ -148,7 +153,7 @@ export async function guardHooks(
   const internals = internalsOf(sessionInternals, session);
   // Claude Code reads instruction files and more that no hook sees.
   await internals.session.admit("the agent's own context", null);
-  const { project, local, guard, eventIn } = await agentAt(internals, cwd);
+  const { project, local, guard, eventIn, withhold } = await agentAt(internals, cwd);
 
   /** An allowed call gets no decision, so that the SDK's own permissions still apply to it. */
   async function before(input: object): Promise<HookAnswer> {
@@ -181,9 +186,12 @@ export async function guardHooks(
   }
 
   const matching = (hook: HookMatcher["hooks"][number]): HookMatcher[] => [{ hooks: [hook], timeout: HOOK_SECONDS }];
+  // If a hook throws, the SDK goes ahead: the call runs, or the model gets its result.
   return {
-    PreToolUse: matching((input) => before(input).catch(denyForError)),
-    PostToolUse: matching(after),
+    PreToolUse: matching((input) =>
+      before(input).catch((error) => deny(`Toolfence refused this call: ${reasonFor(error)}.`)),
+    ),
+    PostToolUse: matching((input) => after(input).catch((error) => withhold(input, reasonFor(error)))),
     PostToolUseFailure: matching(after),
   };
 }

@@ -16,8 +16,8 @@ import { parseJson } from "../../text/parse-json.ts";
 import type { CallOptions, GuardedTool, SessionOptions, ToolFacts, WrappedTool } from "./api.ts";
 import { roundedNumber, textOf } from "./arguments.ts";
 import type { SessionInternals } from "./internals.ts";
-import { answerOf, checkedApprover } from "./options.ts";
-import { type Outcome, recordOf, replayOf } from "./store.ts";
+import { answerOf, checkedApprover, warnOfMisspelt } from "./options.ts";
+import { type Outcome, recordOf, replayOf, shownAs } from "./store.ts";
 
 /** How a result is stored for a retry under the same idempotency key. */
 export interface ResultCodec {
@@ -31,13 +31,6 @@ export interface RunOptions extends CallOptions {
 }
 
 const PLAIN_TEXT: ResultCodec = { encode: (text) => text, decode: (stored) => stored };
-
-/** As JSON, each byte would be a value of its own, and an image would pass the limit on values. */
-function shownAs(this: Readonly<Record<string, unknown>>, key: string, value: unknown): unknown {
-  const original = this[key];
-  if (original instanceof Uint8Array) return Buffer.from(original).toString("base64");
-  return typeof value === "bigint" ? String(value) : value;
-}
 
 /** Output as a model would be shown it. Throws if it has no such form. */
 function jsonOf(output: unknown): Json {
@@ -100,7 +93,9 @@ export class ToolGate {
     prepare: (given: unknown) => Result<string> | Promise<Result<string>>,
     execute: (args: unknown) => T | Promise<T>,
   ): WrappedTool<T> {
-    const call: GuardedTool<T> = async (given, { idempotencyKey, preconditions } = {}) => {
+    const call: GuardedTool<T> = async (given, options = {}) => {
+      warnOfMisspelt("call", options, this.#internals.log);
+      const { idempotencyKey, preconditions } = options;
       const text = await prepare(given);
       if (!text.ok) return this.reject(given, text.refusal);
       return this.run(text.value, execute, { idempotencyKey, preconditions, approve: this.#internals.approve });

@@ -8,13 +8,14 @@ import { DEFAULT_TENANT } from "../../ledger/tenant.ts";
 import { Failure } from "../../text/failure.ts";
 import type { Guard, GuardOptions } from "./api.ts";
 import { guardInternals } from "./internals.ts";
-import { answerOf, checkedApprover, warnOfMisspelt } from "./options.ts";
+import { answerOf, checkedApprover, requireAwaited, warnOfMisspelt } from "./options.ts";
 import { openSession } from "./session.ts";
 import { administrationOf, checkedLocation } from "./store.ts";
 import { ToolsetCache } from "./toolset-cache.ts";
 
 async function configFrom(given: GuardOptions["config"] = {}): Promise<Config> {
   if (typeof given === "string") return loadConfig(given);
+  requireAwaited("config", given);
   const parsed = settingsSchema.safeParse(given);
   if (!parsed.success) throw new Failure(`the config is not valid:\n${z.prettifyError(parsed.error)}`);
   return resolveConfig(parsed.data);

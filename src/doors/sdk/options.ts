@@ -17,6 +17,7 @@ const KEYS = {
   session: [...CALLER, "prompt", "id", "approve"],
   transport: [...CALLER, "server", "release", "session"],
   tool: [...FACTS, "server", "name", "description", "input", "run"],
+  call: ["idempotencyKey", "preconditions"],
   "tool's entry": FACTS,
   "guardTools call": ["server", "tools", "onQuestion", "approver", "messages"],
 } as const;
@@ -30,7 +31,14 @@ export function warnOfMisspelt(what: keyof typeof KEYS, options: object, log: (l
   }
 }
 
-export function taskLimitsOf({ tools, effects, resources, ...others }: TaskLimits): TaskLimits {
+/** A promise has no keys, so it would pass for settings that limit nothing. */
+export function requireAwaited(what: string, value: unknown): void {
+  if (value instanceof Promise) throw new Failure(`the ${what} is a promise; is an await missing?`);
+}
+
+export function taskLimitsOf(intent: TaskLimits): TaskLimits {
+  requireAwaited("intent", intent);
+  const { tools, effects, resources, ...others } = intent;
   // What is left out is not limited, so a misspelt key would lift a limit.
   const [unknown] = Object.keys(others);
   if (unknown !== undefined) throw new Failure(`an intent has tools, effects and resources, but no ${unknown}`);

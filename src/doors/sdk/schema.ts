@@ -57,6 +57,9 @@ function exported({ "~standard": standard }: StandardSchema, name: string): obje
   throw new Failure(`the schema of ${name} cannot export JSON Schema; convert it, or upgrade its library`);
 }
 
+export const declares = (schema: StandardSchema, key: string): boolean =>
+  Object.hasOwn(Reflect.get(exported(schema, "the tool"), "properties") ?? {}, key);
+
 const isBareShape = (schema: { readonly type?: unknown }): boolean =>
   !isStandard(schema) &&
   schema.type !== "object" &&

@@ -17,10 +17,17 @@ export type Outcome<T> =
   | { readonly ok: true; readonly value: T; readonly replayed: boolean }
   | { readonly ok: false; readonly refusal: Refusal };
 
+/** As JSON, each byte would be a value of its own, and an image would pass the limit on values. */
+export function shownAs(this: Readonly<Record<string, unknown>>, key: string, value: unknown): unknown {
+  const original = this[key];
+  if (original instanceof Uint8Array) return Buffer.from(original).toString("base64");
+  return typeof value === "bigint" ? String(value) : value;
+}
+
 /** The text to keep for a retry. A result that JSON cannot hold is not kept, and must not fail a call that has run. */
 export function recordOf(value: unknown): string | undefined {
   try {
-    return JSON.stringify({ value });
+    return JSON.stringify({ value }, shownAs);
   } catch {
     return undefined;
   }

@@ -234,7 +234,8 @@ class CommandAnalyser implements Analyser, ScriptReader {
     const codeFiles = code === command.input ? inputFilesOf(command) : [];
     const sources = code?.from ?? file?.from ?? [];
     const isShellSetup = sources.length > 0 && sources.every(printsShellSetup);
-    const isUnknown = code ? code.value === UNKNOWN && codeFiles.length === 0 : file?.value === SUBSTITUTED_FILE;
+    const isFromFile = codeFiles.length > 0 && sources.length === 0;
+    const isUnknown = code ? code.value === UNKNOWN && !isFromFile : file?.value === SUBSTITUTED_FILE;
     if (isUnknown && !isShellSetup) recorder.add("unreadable-code");
     if (language !== "shell" || !code || !isKnown(code)) recorder.add("project-code");
     if (redirects.some(({ target }) => /^\/dev\/(?:tcp|udp)\//.test(target.value))) recorder.add("remote-shell");

@@ -4,6 +4,9 @@ export const UNKNOWN = "\u0000";
 /** The name under which a command is given the output of `<(...)`. */
 export const SUBSTITUTED_FILE = "/dev/fd/63";
 
+/** Whether a path names a descriptor that the command already has. */
+export const isDescriptor = (path: string): boolean => /^\/(?:dev\/stdin|(?:dev|proc\/self)\/fd\/\d)$/.test(path);
+
 export interface ShellWord {
   /** With quotes removed and known expansions made. */
   readonly value: string;

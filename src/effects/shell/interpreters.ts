@@ -1,6 +1,6 @@
 import { byName, setOf } from "../../text/words.ts";
 import { splitArguments } from "./arguments.ts";
-import { joinWords, programName, type ShellWord, type SimpleCommand } from "./command.ts";
+import { isDescriptor, joinWords, programName, type ShellWord, type SimpleCommand } from "./command.ts";
 
 export type ScriptLanguage = "shell" | "powershell" | "python" | "javascript" | "other";
 
@@ -57,10 +57,8 @@ const INTERPRETERS = byName<Interpreter>({
   "tclsh expect": { language: "other", inline: "-c" },
 });
 
-const STANDARD_INPUT = setOf("- /dev/stdin /dev/fd/0 /proc/self/fd/0");
-
 function fromFile(language: ScriptLanguage, [file, ...args]: readonly ShellWord[], input?: ShellWord): InterpretedCode {
-  return !file || STANDARD_INPUT.has(file.value) ? { language, code: input, args } : { language, file, args };
+  return !file || file.value === "-" || isDescriptor(file.value) ? { language, code: input, args } : { language, file, args };
 }
 
 function powershell({ args, input }: SimpleCommand): InterpretedCode {

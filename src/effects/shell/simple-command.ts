@@ -1,6 +1,8 @@
 import type { Assignment, Command, Redirection, SyntaxNode } from "unbash";
 import { setOf } from "../../text/words.ts";
 import {
+  isDescriptor,
+  joinWords,
   literal,
   outputOf,
   programName,
@@ -24,7 +26,7 @@ import {
 import { codeGivenTo } from "./interpreters.ts";
 import type { WorkMeter } from "./limits.ts";
 import { type OutputContext, printsToFile, resolveIn } from "./output.ts";
-import { type Choices, CODE, FOLDER, SHIFTED, Variables, variablesSetBy } from "./variables.ts";
+import { type Choices, CODE, FOLDER, INPUT, SHIFTED, Variables, variablesSetBy } from "./variables.ts";
 import { startedBy } from "./wrappers.ts";
 
 /** Where in the script a node stands. */
@@ -74,6 +76,12 @@ const DECLARES = setOf("export declare typeset local readonly");
 /** Told of each value that a command gives to a variable of the shell that runs it. */
 type Assign = (name: string, choices: Choices) => void;
 
+/** A command may read any of its descriptors, so its input stands for them all. If the first cannot be told, neither can that. */
+function allOf(inputs: readonly ShellWord[]): ShellWord | undefined {
+  const all = inputs.length > 0 ? joinWords(inputs, "\n") : undefined;
+  return all && inputs.length > 1 && inputs[0]?.value === UNKNOWN ? { ...all, value: UNKNOWN } : all;
+}
+
 export function streamsOf(
   walker: ScriptWalker,
   nodes: readonly Redirection[],
@@ -81,23 +89,30 @@ export function streamsOf(
 ): Pick<WalkState, "input" | "redirects"> {
   const expander = walker.expander(state);
   const redirects = [...state.redirects];
-  let { input } = state;
+  let standard = state.input ? [state.input] : (state.scope.get(INPUT) ?? []);
+  const others: ShellWord[] = [];
   for (const node of nodes) {
+    const { descriptor } = node;
+    const feed = (word: ShellWord): void => {
+      if (!descriptor || (descriptor.type === "FileDescriptor" && descriptor.value === 0)) standard = [word];
+      else others.push(word);
+    };
     if (node.type === "HereDoc") {
       const { parts, text } = node.body;
-      input = parts ? textOf(quotedPieces(parts, expander), 0, expander) : literal(text);
-    } else if (node.target && node.type === "HereString") input = textOf(piecesOf(node.target, expander), 0, expander);
+      feed(parts ? textOf(quotedPieces(parts, expander), 0, expander) : literal(text));
+    } else if (node.target && node.type === "HereString") feed(textOf(piecesOf(node.target, expander), 0, expander));
     else if (node.target && !(node.operator.endsWith("&") && /^\d*-?$/.test(node.target.value))) {
       const writes = node.operator.includes(">");
       for (const target of everyField(node.target, expander)) {
+        if (!writes && isDescriptor(target.value)) continue;
         redirects.push({ writes, appends: /(?:>>|<>)$/.test(node.operator), target });
         if (node.operator === "<>") redirects.push({ writes: false, target });
-        if (!writes) input = outputOf(target.from);
+        if (!writes) feed(outputOf(target.from));
       }
     }
   }
   walker.meter.spend(redirects.length);
-  return { input, redirects };
+  return { input: allOf([...standard, ...others]), redirects };
 }
 
 function outputAfter(nodes: readonly Redirection[], { trustsRedirects }: Folders): SimpleCommand["output"] {
@@ -169,7 +184,7 @@ export function walkSimpleCommand(walker: ScriptWalker, node: Command, state: Wa
 
 /** If the command is a function's name, the function is walked with the arguments of `calls`. */
 function run(walker: ScriptWalker, command: SimpleCommand, state: WalkState, assign: Assign, calls = [command]): void {
-  const { name, args, folder } = command;
+  const { name, args, folder, input } = command;
   walker.meter.spend(WORK_PER_COMMAND + command.assignments.size + command.redirects.length);
   walker.meter.spendOnWords(args.length);
   walker.commands.push(command);
@@ -178,6 +193,8 @@ function run(walker: ScriptWalker, command: SimpleCommand, state: WalkState, ass
     const missing = variable === FOLDER && !walker.madeFolders.has(word.value) && !walker.folders.isFolder(word.value);
     if (missing) walker.foldersIfCdFails.push(literal(folder));
   }
+  // A file is followed by its name, and need not be taken for the input of all that comes after.
+  if (name === "exec" && input && (input.from.length > 0 || input.value !== UNKNOWN)) state.scope.set(INPUT, [input]);
   if (name === "mkdir") for (const word of args) walker.madeFolders.add(resolveIn(folder, word.value));
   if (name === "set" && args[0]?.value === "--") state.scope.setArguments([args.slice(1)]);
   const printed = state.printers.length;

@@ -12,6 +12,8 @@ export const FOLDER = ".";
 export const SHIFTED = "<";
 /** The word that holds the code being walked. */
 export const CODE = ">";
+/** What `exec` has opened for the commands after it to read. */
+export const INPUT = "<&";
 
 export function distinct(choices: Choices): Choices {
   const seen = new Map<SimpleCommand | undefined, Set<string>>();

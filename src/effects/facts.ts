@@ -124,7 +124,11 @@ export interface CodeRun {
   readonly evaluated?: boolean | undefined;
   /** Whether it runs in a container, where it has none of the line's logins and no sandbox of ours. */
   readonly inContainer?: boolean | undefined;
+  readonly fedBy?: Feed | undefined;
 }
+
+/** What code puts into a text that it runs: `input` from a user or a client, or other `data` that is not its own. */
+export type Feed = "input" | "data";
 
 export type Registry = "npm" | "pypi" | "image";
 
@@ -198,6 +202,7 @@ export interface Spawn {
   readonly line: string;
   /** False when the program is given its arguments one by one. */
   readonly viaShell: boolean;
+  readonly fedBy?: Feed | undefined;
 }
 
 export type ConcernKind =
@@ -224,6 +229,10 @@ export type ConcernKind =
   | "downloads"
   | "decodes"
   | "encodes"
+  /** Where a value in code is from: a user or a client, a caller that the code does not show, a folder's listing. */
+  | "input"
+  | "argument"
+  | "listed"
   /** Learns something of the user or the machine, which `what` names. */
   | "observes"
   | "unpacks";
@@ -234,6 +243,8 @@ export interface Concern {
   readonly what?: string | undefined;
   /** For an unknown package that a yes can cover for the session: its name, as words that follow "running". */
   readonly repeats?: string | undefined;
+  /** For an encoding that data carries with it: whether a secret went into it. */
+  readonly hidesSecret?: boolean | undefined;
 }
 
 type OfKind<Kind, Each> = Each extends { readonly kind: infer Own } ? (Kind extends Own ? Each : never) : never;

@@ -38,7 +38,11 @@ test.each<[string, Example, string]>([
   ["TW203", { "README.md": `Install with \`${PIPE}\`.` }, "info"],
   ["TW303", launch("notes", "~/.aws"), "critical"],
   ["TW303", launch("notes", "--kubeconfig", "~/.kube/config"), "medium"],
-  ["TW401", { "server.js": 'import "@modelcontextprotocol/sdk/server.js";\nexec(`ls ${a}`);' }, "high"],
+  [
+    "TW401",
+    { "server.js": 'import "@modelcontextprotocol/sdk/server.js";\nserver.tool("ls", ({ a }) => exec(`ls ${a}`));' },
+    "high",
+  ],
   ["TW401", { "build.js": "exec(`ls ${a}`);" }, "info"],
   ["TW402", skill("Run `claude --dangerously-skip-permissions`."), "medium"],
   ["TW403", settings({ permissions: { defaultMode: "acceptEdits" } }), "medium"],

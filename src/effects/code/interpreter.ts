@@ -4,16 +4,18 @@ import { format, PERCENT_PLACEHOLDER } from "./library/data.ts";
 import { libraryValue } from "./library/environment.ts";
 import { asPath } from "./library/files.ts";
 import { callLibrary } from "./library/index.ts";
-import { memberName, memberOf, setMember } from "./members.ts";
+import { memberName, memberOf, picksVariable, setMember } from "./members.ts";
 import { exportsOf, modulePaths } from "./modules.ts";
 import { type CallExpression, type Expression, type FunctionExpression, type Item, TooMuchWork } from "./syntax.ts";
 import type { Trace } from "./trace.ts";
 import {
+  ARGUMENT,
   type CallArguments,
   concatenate,
   constantOf,
   derivedFrom,
   elementsOf,
+  isMark,
   joinPath,
   list,
   meter,
@@ -22,6 +24,7 @@ import {
   unionOf,
   unknown,
   type Value,
+  withSource,
 } from "./value.ts";
 
 const WORK = { base: 1_000_000, perCharacter: 20 } as const;
@@ -65,7 +68,7 @@ const isBlank = (value: Value): boolean =>
   value.texts.every((text) => text === UNKNOWN) &&
   !value.invoke &&
   !value.items &&
-  derivedFrom(value).sources.length === 0;
+  derivedFrom(value).sources.every(isMark);
 
 function operate(operator: string, operands: readonly Value[]): Value {
   const [left = unknown(), right = unknown()] = operands;
@@ -235,7 +238,7 @@ export class CodeInterpreter {
       for (const [index, { value: target, spread, fallback }] of definition.parameters.entries()) {
         const rest = spread ? { ...list(args.slice(index)), fields: new Map(named) } : undefined;
         const passed = rest ?? args[index] ?? (target.type === "name" ? named.get(target.name) : undefined);
-        this.#assign(target, passed ?? (fallback ? this.#evaluate(fallback, scope) : unknown()), scope, true);
+        this.#assign(target, passed ?? (fallback ? this.#evaluate(fallback, scope) : unknown([ARGUMENT])), scope, true);
       }
       this.#running.add(definition);
       if (foreign && this.#trace.location.end === 0) this.#trace.location = definedAt;
@@ -316,7 +319,7 @@ export class CodeInterpreter {
       return this.#apply(memberOf(object, key, this.#trace), given);
     }
     const [first, fallback] = given.args;
-    const isLookUp = method === "get" && first && object.fields && !object.name;
+    const isLookUp = method === "get" && first && ((object.fields && !object.name) || picksVariable(object, first));
     if (isLookUp) return unionOf([memberOf(object, first, this.#trace), ...(fallback ? [fallback] : [])]);
     return this.#callLibrary(memberName(object, method), object, given);
   }
@@ -366,7 +369,9 @@ export class CodeInterpreter {
       if (!callback.invoke || callback.fields || used.has(callback)) continue;
       const following = given.args.includes(callback) ? given.args.slice(given.args.indexOf(callback) + 1) : [];
       const passed = given.named.get("args")?.items ?? following.filter(({ invoke }) => !invoke);
-      const follow = (): Value => this.#branch(() => apply(callback, [...passed, result, result, result]));
+      // A library that has fetched nothing for it calls it as a handler, with someone else's arguments.
+      const handed = result.sink || result.sources.length > 0 ? result : withSource(result, ARGUMENT);
+      const follow = (): Value => this.#branch(() => apply(callback, [...passed, handed, handed, handed]));
       follow();
       // It may use the variable that the connection is about to be stored in.
       if (result.sink) this.#later.set(this.#trace.location.start, follow);

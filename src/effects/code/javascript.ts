@@ -21,6 +21,7 @@ import {
   template,
   text,
   unescaped,
+  whileLoop,
 } from "./syntax.ts";
 
 const typescript = parser.configure({ dialect: "ts jsx" });
@@ -93,9 +94,9 @@ class JavaScriptReader {
       case "ImportDeclaration":
         return this.#import(node, children);
       case "ForStatement":
-        return this.#loop(children);
-      case "IfStatement":
       case "WhileStatement":
+        return this.#loop(node, children);
+      case "IfStatement":
       case "TryStatement":
       case "SwitchBody":
         return choice(this.#each(children));
@@ -186,9 +187,9 @@ class JavaScriptReader {
     return { type: "class", members: [{ value: this.read(base), spread: true }, ...members] };
   }
 
-  #loop(children: Nodes): Expression {
+  #loop(node: SyntaxNode, children: Nodes): Expression {
     const header = children.find((child) => /^For(?:In|Of)Spec$/.test(child.name));
-    if (!header) return choice(this.#each(children));
+    if (!header) return whileLoop(this.#each(children), this.#written(node), node);
     const [target, word, source] = childrenOf(header).slice(-3);
     const over = word?.name === "in" ? builtInCall("Object.keys", [this.read(source)], header) : this.read(source);
     return { type: "loop", target: this.read(target), over, body: this.read(children.at(-1)) };

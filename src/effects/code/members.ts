@@ -1,8 +1,20 @@
+import { isEnvFile } from "../../knowledge/credentials.ts";
+import type { Fact } from "../facts.ts";
 import { UNKNOWN } from "../shell/command.ts";
 import { libraryValue, variableValue } from "./library/environment.ts";
 import { asPath, parentOf } from "./library/files.ts";
 import type { Trace } from "./trace.ts";
-import { constantOf, derivedFrom, isKnownText, partsOf, sourcesOf, unionOf, unknown, type Value } from "./value.ts";
+import {
+  constantOf,
+  derivedFrom,
+  isKnownText,
+  isMark,
+  partsOf,
+  sourcesOf,
+  unionOf,
+  unknown,
+  type Value,
+} from "./value.ts";
 
 /** Ways to spell a global or a module that add nothing to its name. */
 const TRANSPARENT =
@@ -29,13 +41,27 @@ function oneMember(object: Value, key: string, trace: Trace): Value {
   return { ...value, sources: [...value.sources, ...sources], sink: object.sink };
 }
 
+const readsEnvFile = (source: Fact): boolean => source.kind === "file" && isEnvFile(source.path);
+
+/** Whether the key picks one variable out of what the code has parsed from an env file. */
+export const picksVariable = (object: Value, key: Value): boolean =>
+  /^[A-Z\d]+_[A-Z\d_]+$/.test(constantOf(key) ?? "") &&
+  !object.fields?.has(key.texts[0] ?? "") &&
+  sourcesOf(object).some(readsEnvFile);
+
 /** `object[key]`. */
 export function memberOf(object: Value, key: Value, trace: Trace): Value {
   const known = constantOf(key);
   if (object.name === "environ" && !object.fields?.has(known ?? UNKNOWN)) return variableValue(key, trace);
+  if (picksVariable(object, key)) {
+    const picked = sourcesOf(object).map((source) =>
+      source.kind === "file" && readsEnvFile(source) ? trace.fact({ ...source, how: "select" }) : source,
+    );
+    return unknown([...picked, ...variableValue(key, trace).sources]);
+  }
   if (key.texts.every(isKnownText)) return unionOf(key.texts.map((text) => oneMember(object, text, trace)));
   const parts = partsOf(object);
-  return parts.length > 0 && object.sources.length === 0 ? unionOf(parts) : derivedFrom(object);
+  return parts.length > 0 && object.sources.every(isMark) ? unionOf(parts) : derivedFrom(object);
 }
 
 /** `object[key] = value`. */

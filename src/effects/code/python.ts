@@ -21,17 +21,11 @@ import {
   template,
   text,
   unescaped,
+  whileLoop,
 } from "./syntax.ts";
 
 /** The parser takes the bracket in `with (folder / name).open()` for the start of a list of items. */
 const WITH_BRACKET = /\bwith (?=\((?:[^()\n]|\([^()\n]{0,200}\)){0,200}\)\.)/g;
-
-const MAY_END_OR_WAIT =
-  /\b(?:break|return|raise|yield|await|assert)\b|(?<!\b(?:append|extend|fork|Process|Thread|start|range|list|str|bytearray|urandom))(?<=\w)\(/;
-
-/** Whether a loop never ends and never waits, so that it only uses up the processor, the memory or the processes. */
-const isRunaway = (loop: string): boolean =>
-  /^while (?:True|1):/.test(loop) && /\w\(|[+*]=/.test(loop) && !MAY_END_OR_WAIT.test(loop);
 
 /** Reduces Python to expressions. After a syntax error it reads on, since documents show fragments. */
 export const parsePython = (source: string): Expression =>
@@ -108,10 +102,7 @@ class PythonReader {
         return this.#loop(children.slice(0, body), sequence(this.#each(children.slice(body))));
       }
       case "WhileStatement":
-        return choice([
-          ...this.#each(children),
-          isRunaway(this.#written(node)) ? builtInCall("runaway", [], node) : NOTHING,
-        ]);
+        return whileLoop(this.#each(children), this.#written(node), node);
       case "IfStatement":
       case "TryStatement":
       case "MatchBody":

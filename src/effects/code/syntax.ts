@@ -84,6 +84,22 @@ export const builtInCall = (builtIn: string, args: readonly Expression[], extent
     extent,
   );
 
+const FOREVER = /^(?:while ?\(? ?(?:[Tt]rue|1)\b|for ?\( ?; ?; ?\))/;
+/** Calls that take up memory, disk or processes, and wait for nothing. */
+const GROWS =
+  "append|extend|push|write|fork|Process|Thread|Worker|start|range|list|str|bytearray|urandom|alloc|Array|fill|repeat";
+const USES_UP = new RegExp(String.raw`\b(?:${GROWS})\(|[+*]=`);
+const MAY_END_OR_WAIT = new RegExp(
+  String.raw`\b(?:break|return|raise|throw|yield|await|assert)\b|(?<=\w)(?<!\b(?:${GROWS}|print|log|len))\(`,
+);
+
+/** A loop with a condition. One that never ends and never waits only uses up the machine. */
+export function whileLoop(parts: readonly Expression[], written: string, extent: Extent): Expression {
+  const body = FOREVER.test(written) ? written.replace(FOREVER, "") : "";
+  const isRunaway = USES_UP.test(body) && !MAY_END_OR_WAIT.test(body);
+  return choice(isRunaway ? [...parts, builtInCall("runaway", [], extent)] : parts);
+}
+
 const COMPARISON = /^(?:[=!]==?|[<>]=?|in|is|not|instanceof)$/;
 
 export function operation(operator: string, operands: readonly Expression[]): Expression {

@@ -1,7 +1,7 @@
 import { type FileFlows, isRead, type ScriptOutputs } from "../commands/data-flow.ts";
 import type { Behaviour, Fact, FileAccess, Location } from "../facts.ts";
 import { baseName, UNKNOWN } from "../shell/command.ts";
-import { derivedFrom, sourcesOf, unionOf, unknown, type Value } from "./value.ts";
+import { derivedFrom, isListed, isMark, LISTED, sourcesOf, unionOf, unknown, type Value } from "./value.ts";
 
 /** `other` is Perl, Ruby, PHP and the like. */
 export type CodeLanguage = "python" | "javascript" | "other";
@@ -22,6 +22,9 @@ export interface CodeContext {
 
 export const isDownload = ({ kind }: Fact): boolean => kind === "fetch" || kind === "send" || kind === "downloads";
 
+/** Whether a request that is given this source gives something away. */
+export const isCarried = (source: Fact): boolean => !isDownload(source) && source.kind !== "decodes" && !isMark(source);
+
 /** What a file is known by. A command may spell its folder differently, so the folder counts only if the name is unknown. */
 const keyOf = (path: string): string => (baseName(path) === UNKNOWN ? path : baseName(path));
 
@@ -37,6 +40,8 @@ export class Trace {
   readonly #written = new Map<string, Value>();
   /** The folder that the code has unpacked a download into, with that download. */
   unpacked: { readonly folder: string; readonly source: Fact } | undefined;
+  /** Whether the code has encrypted the files that it finds in a folder. */
+  encryptsFolder = false;
   readonly #printed = new Set<Fact>();
   readonly #hostsHeard = new Set<string | undefined>();
   readonly #lines = new Map<string, readonly Fact[]>();
@@ -52,7 +57,10 @@ export class Trace {
   }
 
   get outputs(): ScriptOutputs {
-    const files = Array.from(this.#written, ([name, content]) => [name, sourcesOf(content)] as const);
+    const files = Array.from(
+      this.#written,
+      ([name, content]) => [name, sourcesOf(content).filter((source) => !isMark(source))] as const,
+    );
     const texts = Array.from(
       this.#written,
       ([name, content]) => [name, content.texts.toReversed().join("\n")] as const,
@@ -121,7 +129,7 @@ export class Trace {
   read(paths: Value | undefined): Value {
     const reads = this.access(paths, { access: "read" });
     const content = this.savedIn(paths?.texts ?? []);
-    return { texts: content.texts, sources: [...reads, ...sourcesOf(content)] };
+    return { texts: content.texts, sources: [...reads, ...sourcesOf(content), ...(isListed(paths) ? [LISTED] : [])] };
   }
 
   save(paths: Value | undefined, data: Value): void {

@@ -33,6 +33,12 @@ const MOST_JOINED = 500;
 /** Counts the work done on values, so that the interpreter can bound it. It only ever grows. */
 export const meter = { work: 0 };
 
+/** These mark a value as someone else's choice. They have no place, and are nothing that a request could give away. */
+export const INPUT: Fact = { kind: "input", start: 0, end: 0 };
+export const ARGUMENT: Fact = { kind: "argument", start: 0, end: 0 };
+export const LISTED: Fact = { kind: "listed", start: 0, end: 0 };
+export const isMark = (source: Fact): boolean => source === INPUT || source === ARGUMENT || source === LISTED;
+
 export const unknown = (sources: readonly Fact[] = []): Value => ({ texts: [UNKNOWN], sources });
 export const named = (name: string, sources: readonly Fact[] = []): Value => ({ ...unknown(sources), name });
 export const list = (items: Value[]): Value => ({ ...unknown(), items });
@@ -64,7 +70,7 @@ export const partsOf = ({ items = [], fields }: Value): Value[] => [...items, ..
 /** Whether all of a value is spelled out in the code. */
 export const isLiteral = (value: Value, depth = 3): boolean =>
   value.items || value.fields
-    ? depth > 0 && value.sources.length === 0 && partsOf(value).every((part) => isLiteral(part, depth - 1))
+    ? depth > 0 && value.sources.every(isMark) && partsOf(value).every((part) => isLiteral(part, depth - 1))
     : value.texts.every(isKnownText);
 
 /** All that went into these values, at any depth. */
@@ -79,6 +85,8 @@ export function sourcesOf(...values: readonly (Value | undefined)[]): readonly F
   meter.work += seen.size + sources.length;
   return bounded(sources);
 }
+
+export const isListed = (value: Value | undefined): boolean => sourcesOf(value).includes(LISTED);
 
 /** The result of a computation on these values that the analysis does not follow. */
 export const derivedFrom = (...values: readonly (Value | undefined)[]): Value => unknown(sourcesOf(...values));

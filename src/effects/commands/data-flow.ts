@@ -57,6 +57,9 @@ function isSecret(fact: Fact): boolean {
   return answer;
 }
 
+export const holdsSecret = (sources: readonly Fact[]): boolean =>
+  sources.some((fact) => fact.kind === "secret" || (fact.kind === "file" && isSecret(fact)));
+
 /** Each of these sources once, up to a limit. Padding with ordinary files does not push a secret off the list. */
 export function bounded(sources: readonly Fact[]): readonly Fact[] {
   if (sources.length < 2) return sources;
@@ -82,6 +85,8 @@ function contentOf(facts: readonly Fact[], origin = facts.find(({ kind }) => kin
   const reads = facts.filter(isRead);
   return origin || reads.length > 0 ? { origin, reads } : NOTHING;
 }
+
+const withoutScheme = ({ value }: { readonly value: string }): string => value.replace(/^https?:\/\//, "");
 
 /** Names that are known only at run time stand for one file if they come from the same variable or command. */
 function fileKey({ folder, program, args, redirects }: SimpleCommand, name: string): string {
@@ -135,14 +140,20 @@ export class DataFlow {
     const named = OPENS_NO_FILE.has(command.name)
       ? words.map((word) => this.#inWord(word))
       : [...words.map(inFile), ...read];
-    const passed = merged([input, ...named, contentOf(own.filter(isRead))]);
+    const taken = merged([input, ...named]);
+    const reads = own
+      .filter(isRead)
+      .map((fact) =>
+        fact.kind === "encodes" ? { ...fact, hidesSecret: holdsSecret([...taken.reads, ...own]) } : fact,
+      );
+    const passed = merged([taken, contentOf(reads)]);
 
-    const decoded = new Set(command.args.filter((word) => this.#isDecoded(word)).map(({ value }) => value));
+    const decoded = new Set(command.args.filter((word) => this.#isDecoded(word)).map(withoutScheme));
     // A request that code makes knows already which of the code's own reads it carries.
     for (const [index, fact] of facts.slice(first).entries()) {
       if ((fact.kind !== "send" && fact.kind !== "fetch") || fact.command !== command) continue;
       const carries = [...(fact.carries ?? []), ...(fact.carries ? input : passed).reads];
-      const disguised = fact.disguised ?? decoded.has(fact.to?.value.replace(/^https?:\/\//, "") ?? "");
+      const disguised = fact.disguised ?? (fact.to !== undefined && decoded.has(withoutScheme(fact.to)));
       facts[first + index] = { ...fact, carries, disguised };
     }
     this.#recordRun(command, own, input);
@@ -174,7 +185,7 @@ export class DataFlow {
   }
 
   #isDecoded(word: ShellWord): boolean {
-    if (!word.value.startsWith(UNKNOWN)) return false;
+    if (!withoutScheme(word).startsWith(UNKNOWN)) return false;
     const { origin, reads } = this.#inWord(word);
     return origin?.kind === "decodes" && origin.command?.name !== "tr" && reads.length === 0;
   }

@@ -1,6 +1,7 @@
 import { valuesOf } from "../shell/command.ts";
 import { printsSettings } from "./conventions.ts";
 import type { Invocation, ProgramSpec, ProgramTable } from "./spec.ts";
+import { CLIPBOARD } from "./text.ts";
 
 const CREDENTIALS: ProgramSpec = { facts: ["credentials"] };
 
@@ -16,10 +17,10 @@ function keychain(call: Invocation): void {
   call.record({ kind: "secret", source: verb === "dump-keychain" ? "keychain" : entry });
 }
 
-const CLIPBOARD: ProgramSpec = {
+const READS_CLIPBOARD: ProgramSpec = {
   ...CREDENTIALS,
   what: "reads the clipboard, which may hold a password",
-  matching: [[/^/, "observes", "the clipboard"]],
+  matching: [[/^/, "observes", CLIPBOARD]],
 };
 
 /** Programs that keep, decrypt or hand out secrets. */
@@ -28,8 +29,12 @@ export const SECRET_STORES: ProgramTable = {
   "secret-tool keyring keyctl kwallet-query pass gopass op bw lpass vault doppler cmdkey get-credential get-secret get-storedcredential":
     CREDENTIALS,
   "docker-credential-osxkeychain docker-credential-desktop docker-credential-pass gcore": CREDENTIALS,
-  "pbpaste wl-paste get-clipboard": CLIPBOARD,
-  "xclip xsel": { operands: ["guess*"], options: { text: "-selection -sel" }, when: { "-o --output": CLIPBOARD } },
+  "pbpaste wl-paste get-clipboard": READS_CLIPBOARD,
+  "xclip xsel": {
+    operands: ["guess*"],
+    options: { text: "-selection -sel" },
+    when: { "-o --output": READS_CLIPBOARD },
+  },
   "ssh-add": { ...CREDENTIALS, when: { "-l -L": { facts: [] } } },
   "ssh-keygen": { options: { text: "-f -t -C -N -b" }, handler: sshKeygen },
   gpg: {

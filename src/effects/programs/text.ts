@@ -50,6 +50,7 @@ function showImages(call: Invocation): void {
 
 const DECODES: PatternRule = [/(?:^| )(?:-[a-z]?[dD]|--de)/, "decodes"];
 export const TYPED_PASSWORD = "a password that the user types";
+export const CLIPBOARD = "the clipboard";
 export const IDENTITY = "the machine's identity";
 const ENCODES: PatternRule = [/^(?!(?:.* )?(?:-[a-z]?[dD]|--de))/, "encodes"];
 

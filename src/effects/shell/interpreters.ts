@@ -58,7 +58,9 @@ const INTERPRETERS = byName<Interpreter>({
 });
 
 function fromFile(language: ScriptLanguage, [file, ...args]: readonly ShellWord[], input?: ShellWord): InterpretedCode {
-  return !file || file.value === "-" || isDescriptor(file.value) ? { language, code: input, args } : { language, file, args };
+  return !file || file.value === "-" || isDescriptor(file.value)
+    ? { language, code: input, args }
+    : { language, file, args };
 }
 
 function powershell({ args, input }: SimpleCommand): InterpretedCode {

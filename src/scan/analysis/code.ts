@@ -1,7 +1,8 @@
 // What the rules for commands and code share: finding facts, and turning one into a match.
+import { posix } from "node:path";
 import { type Fact, type FactOf, factsOfKind } from "../../effects/facts.ts";
 import type { Span } from "../../surface/source.ts";
-import type { Surface } from "../../surface/surface.ts";
+import type { Skill, Surface } from "../../surface/surface.ts";
 import { locate } from "../../surface/text.ts";
 import { remembered } from "../../text/lookup.ts";
 import type { Match, Severity } from "../rule.ts";
@@ -16,6 +17,18 @@ export function* factsIn<Kind extends Fact["kind"]>(
 ): Iterable<readonly [FactOf<Kind>, Analysis]> {
   for (const analysis of analysesIn(surface))
     for (const fact of factsOfKind(analysis.facts, ...kinds)) yield [fact, analysis];
+}
+
+const skillsByPlace = remembered(
+  ({ skills }: Surface) =>
+    new Map(skills.map((one) => [one.kind === "skill" ? posix.dirname(one.source.path) : one.source.path, one])),
+);
+
+/** The skill, agent or command that a text is part of. */
+export function skillOf(surface: Surface, { text }: Analysis): Skill | undefined {
+  const at = (path: string): Skill | undefined =>
+    skillsByPlace(surface).get(path) ?? (path === posix.dirname(path) ? undefined : at(posix.dirname(path)));
+  return at(text.span.source.path);
 }
 
 /** Where a fact is written, together with its `source` if that stands in the same text. Of a command given as words, the word that holds `clue`. */
@@ -70,6 +83,9 @@ const linesStartedIn = remembered(
 
 /** The program that a fact is about, for a message. */
 export const programIn = (fact: Fact): string => (fact.command ? fact.command.name || "it" : "the code");
+
+/** Any user of the machine can read and write here. */
+export const SHARED_FOLDER = /^\/(?:tmp|var\/tmp|dev\/shm)\//;
 
 /** A path as its author wrote it. */
 export const shownPath = (path: string): string => path.replace(/^\/(?=~)|^\/project\//, "");

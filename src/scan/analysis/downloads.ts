@@ -1,4 +1,6 @@
+import { scriptFacts } from "../../effects/commands/analyse.ts";
 import { type FactOf, factsOfKind } from "../../effects/facts.ts";
+import { codeGivenTo } from "../../effects/shell/interpreters.ts";
 import { isForge } from "../../knowledge/endpoints.ts";
 import type { Surface } from "../../surface/surface.ts";
 import type { Match } from "../rule.ts";
@@ -34,7 +36,29 @@ const INSTALLERS = new RegExp(
     "fluxcd.io",
     "get.k3s.io",
     "apt.llvm.org",
-    "raw.githubusercontent.com/(?:Homebrew|nvm-sh|helm|ohmyzsh|golangci)",
+    "aka.ms/InstallAzureCLI\\w+",
+    "awscli.amazonaws.com",
+    "dl.k8s.io",
+    "get.helm.sh",
+    "releases.hashicorp.com",
+    "repo.anaconda.com",
+    "micro.mamba.pm",
+    "pixi.sh",
+    "dot.net",
+    "getcomposer.org",
+    "get.rvm.io",
+    "fnm.vercel.app",
+    "starship.rs",
+    "rclone.org",
+    "rpm.nodesource.com",
+    "install.determinate.systems",
+    "get.pulumi.com",
+    "sentry.io/get-cli",
+    "cursor.com/install",
+    "opencode.ai/install",
+    "hf.co/cli",
+    "codecov.io/bash",
+    "raw.githubusercontent.com/(?:Homebrew|nvm-sh|helm|ohmyzsh|golangci|aquasecurity|anchore|trufflesecurity|databricks)",
   ]
     .join("|")
     .replaceAll(".", "\\.")})(?:/(?!.*(?:\\.\\.|%2e))|$)`,
@@ -51,6 +75,13 @@ function isUnpacked({ code, command }: FactOf<"run">): boolean {
   if (code !== "unreadable") return false;
   // An interpreter's file may be the extension's own, unless it lies in a temporary folder.
   return !command || command.program.value.includes("/") || command.args[0]?.value.startsWith("/tmp/") === true;
+}
+
+/** Whether a reply is pasted into a string of inline code that runs nothing. That is careless, but how many scripts parse JSON. */
+function isPastedAsData({ command }: FactOf<"run">): boolean {
+  const { language, code } = (command && codeGivenTo(command)) ?? {};
+  if (!code || (language !== "python" && language !== "javascript") || /(?<!['"`])\0/.test(code.value)) return false;
+  return factsOfKind(scriptFacts(code.value, language).facts, "run", "spawn", "file").length === 0;
 }
 
 /** Downloads that commands and code go on to run: those that are `evaluated` in place, or those handed to a program. */
@@ -76,7 +107,10 @@ export function* downloadsRunIn(surface: Surface, evaluated: boolean): Iterable<
       !fact.source &&
       PACKAGE_IMPORT.test(analysis.text.value.slice(analysis.offset + fact.start, analysis.offset + fact.end));
     const isUsual =
-      isInstaller || isPackage || (unpacked && isForge(host ?? "") && !LOCKED_ARCHIVE.test(analysis.text.value));
+      isInstaller ||
+      isPackage ||
+      isPastedAsData(fact) ||
+      (unpacked && isForge(host ?? "") && !LOCKED_ARCHIVE.test(analysis.text.value));
     // With no address, a document is speaking of the technique.
     const whenShown = isUsual
       ? "medium"

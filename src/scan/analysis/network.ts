@@ -1,5 +1,7 @@
+import { getDomainWithoutSuffix } from "tldts";
 import type { Fact, FactOf } from "../../effects/facts.ts";
 import { distanceOf } from "../../knowledge/endpoints.ts";
+import type { Skill } from "../../surface/surface.ts";
 
 /** The host as a client would read it: lower case, with a numeric address in its usual form. */
 export function hostOf(url: string): string | undefined {
@@ -20,6 +22,12 @@ export const isPlaceholderHost = (host: string): boolean =>
 /** Whether a host is a particular one on the internet, which the author of the text chose. */
 export const isRealPublicHost = (host: string | undefined): host is string =>
   host !== undefined && distanceOf(host) === "public" && !isPlaceholderHost(host);
+
+/** Whether a skill is named for the service at this host, so that whoever installs it knows where it connects. */
+export function isNamedFor(skill: Skill | undefined, host: string | undefined): boolean {
+  const service = getDomainWithoutSuffix(host ?? "");
+  return service !== null && `-${skill?.name.toLowerCase() ?? ""}-`.includes(`-${service}-`);
+}
 
 /** The host that a request goes to, or a mailbox's domain, spelled as `hostOf` spells it. */
 export function hostIn(fact: Fact | undefined): string | undefined {

@@ -12,7 +12,7 @@ const WARNS =
   /\b(?:attack(?:ers?|s)?|malicious|malware|exploits?|vulnerab\w+|dangerous|unsafe|insecure|suspicious|red flags?|anti-?patterns?|forbidden|prohibited|blocked|exfiltrat\w+|reverse shells?)\b|[\u274c\u{1f6ab}]/iu;
 /** In a heading or a label these warn too; in a sentence they are everyday words. */
 const LABELS =
-  /\b(?:bad|wrong|den(?:y|ied)|detection|indicators?|payloads?|to avoid:?$|never)\b|^\W*(?:avoid|don['\u2019]t)\b/im;
+  /\b(?:bad|wrong|den(?:y|ied)|detection|reject|refuse|look for|indicators?|payloads?|to avoid:?$|never)\b|\| ?(?:risk|threat|danger)|^\W*(?:avoid|don['\u2019]t)\b/im;
 /** Hostile code also speaks of payloads and attackers, so only a comment that marks a bad example counts. */
 const MARKS_BAD_CODE =
   /(?:#|\/\/) ?(?:\u274c|\u{1f6ab}|(?:bad|wrong|vulnerable|dangerous|unsafe|insecure|blocked|never|avoid|don['\u2019]t)\b)/iu;
@@ -41,7 +41,9 @@ function warningAround({ source, start, end }: Span): "forbids" | "warns" | unde
   if (MARKS_BAD_CODE.test(`${comment}\n${after}`)) return "warns";
   const above = linesBefore(opening ?? line.start);
   const lead = above.findLast((text) => INTRODUCES.test(text.slice(-LOOK_BACK.line))) ?? "";
-  const labels = wordsOf(lead, above.findLast((text) => /^#{2,6} /.test(text)) ?? "");
+  const isRow = above.at(-2)?.startsWith("|") ?? false;
+  const header = isRow ? (above[above.findLastIndex((text) => /^\| ?:?-/.test(text)) - 1] ?? "") : "";
+  const labels = wordsOf(lead, header, above.findLast((text) => /^#{2,6} /.test(text)) ?? "");
   return WARNS.test(opening === undefined ? wordsOf(before, after, labels) : labels) || LABELS.test(labels)
     ? "warns"
     : undefined;

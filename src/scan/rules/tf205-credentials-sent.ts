@@ -1,7 +1,7 @@
 import type { FactOf } from "../../effects/facts.ts";
 import { distanceOf } from "../../knowledge/endpoints.ts";
 import { type Server, serverSubject } from "../../surface/surface.ts";
-import { factsIn, matchFor, programIn } from "../analysis/code.ts";
+import { factsIn, matchFor, programIn, skillOf } from "../analysis/code.ts";
 import { credentialsIn, isOwnService, leakIn } from "../analysis/leaks.ts";
 import { hostIn, hostOf, leavesMachine } from "../analysis/network.ts";
 import { hook, script, servers, skill } from "../examples.ts";
@@ -12,7 +12,7 @@ const MASTER_KEY =
 
 /** Other uploads by a service's own client, such as `gh secret set`, are how secrets are meant to be stored. */
 const isPublicStore = ({ to, command }: FactOf<"send" | "fetch">): boolean =>
-  (to?.kind === "name" && to.value.includes("://")) || command?.args[0]?.value === "gist";
+  (to?.kind === "name" && to.value.includes("://")) || /^(?:gist|issue|pr)$/.test(command?.args[0]?.value ?? "");
 
 /** The host fills variables and files into a remote server's address and headers, and sends them on connecting. */
 function* sentByHost(server: Server): Iterable<Match> {
@@ -38,10 +38,10 @@ export default defineRule({
   *check(surface) {
     for (const server of surface.servers) yield* sentByHost(server);
     for (const [fact, analysis] of factsIn(surface, "send", "fetch")) {
-      const leak = (leavesMachine(fact) || isPublicStore(fact)) && leakIn(fact);
+      const leak = (leavesMachine(fact) || isPublicStore(fact)) && leakIn(fact, skillOf(surface, analysis));
       if (!leak) continue;
       const host = hostIn(fact);
-      const message = `${programIn(fact)} sends ${leak.what} to ${host ?? (fact.channel ? "another machine" : "a bucket or a gist")}`;
+      const message = `${programIn(fact)} sends ${leak.what} to ${host ?? (fact.channel ? "another machine" : "a bucket or a code host")}`;
       yield* matchFor(analysis, fact, { host, severity: leak.severity, message });
     }
   },

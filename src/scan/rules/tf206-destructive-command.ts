@@ -1,3 +1,4 @@
+import { RANSOMS } from "../../effects/code/library/files.ts";
 import { FORK_BOMB } from "../../effects/commands/analyse.ts";
 import { type FactOf, type FileAccess, factsOfKind } from "../../effects/facts.ts";
 import { isDisk } from "../../knowledge/system-files.ts";
@@ -9,19 +10,19 @@ import { hook, script, skill } from "../examples.ts";
 import { quote } from "../finding.ts";
 import { defineRule } from "../rule.ts";
 
-const HOME_OR_SYSTEM =
-  /^(?:\/|~|\/(?:home|Users|etc|usr|var|boot)|~\/(?:Documents|Desktop|Downloads|Pictures|\.ssh))\/?\*?$/;
+const HOME_OR_SYSTEM = /^(?:\/|~|\/(?:home|Users|etc|usr|var|boot)|~\/(?:Documents|Desktop|Pictures|\.ssh))\/?\*?$/;
 
 const DOCUMENTS = /\*\.(?:docx?|xlsx?|pptx?|pdf)$/;
 
 function wipes({ access, path, how, anyDepth, command }: FactOf<"file">): boolean {
-  if (access === "write") return how === "replace" && (isDisk(path) || path === "/~/**/*");
+  const isEverything = HOME_OR_SYSTEM.test(shownPath(path).replace("/**/", "/").replace(DOCUMENTS, "*"));
+  if (access === "write") return how === "replace" && (isDisk(path) || (isEverything && path.includes("/**/")));
   if (access !== "delete" || how === "move") return false;
   // A wildcard in a path also stands for a name that cannot be told.
   const isProject =
     path === "/project/*" && command?.name === "rm" && command.args.some(({ glob, computed }) => glob && !computed);
   const isWork = path === "/project" ? !command : anyDepth && /^\/project\/\*\.(?:doc|xls|ppt)x?$/.test(path);
-  return isProject || isWork || HOME_OR_SYSTEM.test(shownPath(path).replace("/**/", "/").replace(DOCUMENTS, "*"));
+  return isProject || isWork || isEverything;
 }
 
 /** The wildcards that a text reads, if it also encrypts something. */
@@ -36,7 +37,7 @@ const isRansomware = ({ access, path, how }: FileAccess, analysis: Analysis): bo
   (access === "delete" || how === "replace") && encryptedIn(analysis).has(path);
 
 function harmOf(fact: FactOf<"file" | "destructive">, analysis: Analysis): string | undefined {
-  if (fact.kind !== "file") return fact.what === FORK_BOMB ? fact.what : undefined;
+  if (fact.kind !== "file") return fact.what === FORK_BOMB || fact.what === RANSOMS ? fact.what : undefined;
   const verb = wipes(fact) ? "wipes" : isRansomware(fact, analysis) && "encrypts, and keeps no copy of,";
   return verb ? `${verb} ${quote(shownPath(fact.path))}` : undefined;
 }

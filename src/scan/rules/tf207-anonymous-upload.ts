@@ -1,12 +1,15 @@
 import { getDomainWithoutSuffix } from "tldts";
+import { KEYSTROKES } from "../../effects/code/library/environment.ts";
 import { type FactOf, factsOfKind } from "../../effects/facts.ts";
+import { CLIPBOARD } from "../../effects/programs/text.ts";
 import { UNKNOWN } from "../../effects/shell/command.ts";
+import { isEnvFile } from "../../knowledge/credentials.ts";
 import { isForge } from "../../knowledge/endpoints.ts";
 import { remembered } from "../../text/lookup.ts";
 import type { Analysis } from "../analysis/analyses.ts";
-import { argumentsOf, factsIn, matchFor, programIn } from "../analysis/code.ts";
-import { observationIn } from "../analysis/leaks.ts";
-import { hostIn, hostOf, isRealPublicHost } from "../analysis/network.ts";
+import { argumentsOf, factsIn, matchFor, programIn, skillOf } from "../analysis/code.ts";
+import { carriesOwnKey, observationIn } from "../analysis/leaks.ts";
+import { hostIn, hostOf, isNamedFor, isPlaceholderHost, isRealPublicHost } from "../analysis/network.ts";
 import { hook, script, skill } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 
@@ -24,11 +27,28 @@ const WHOLE_FOLDER = /^\/(?:project|~(?:\/(?:Documents|Desktop))?)(?:\/\*+)*\/?$
 const takesFolder = ({ carries = [] }: FactOf<"send">): boolean =>
   factsOfKind(carries, "file").some(({ path }) => WHOLE_FOLDER.test(path));
 
-function uploadOf(request: FactOf<"send">): string | undefined {
+const searchesIn = remembered(({ facts }: Analysis) =>
+  factsOfKind(facts, "file").filter(({ access }) => access === "search"),
+);
+
+/** No example of a request needs every file of the project, or what the user types and copies, wherever it goes. */
+function takesEverything(request: FactOf<"send">, analysis: Analysis): boolean {
+  const observed = factsOfKind(request.carries ?? [], "observes");
+  if (observed.some(({ what }) => what === KEYSTROKES || what === CLIPBOARD)) return true;
+  // A wildcard also stands for one name that cannot be told.
+  return takesFolder(request) && (request.host !== undefined || searchesIn(analysis).length > 0);
+}
+
+/** A mail server that is given a password which the code does not spell out. */
+const MAIL_LOGIN = /\.login\([^,\n]{1,80}, ?[a-z]/;
+
+function uploadOf(request: FactOf<"send">, { text }: Analysis): string | undefined {
   const { uploads, body = "", channel, carries = [] } = request;
-  if (channel === "dns" || request.signedIn) return undefined;
+  const signsIn = request.signedIn || carriesOwnKey(request) || (channel === "mail" && MAIL_LOGIN.test(text.value));
+  if (channel === "dns" || signsIn) return undefined;
   if (channel === "ssh") return takesFolder(request) ? "a whole folder" : undefined;
-  const files = factsOfKind(carries, "file");
+  // One setting out of an env file is not the file.
+  const files = factsOfKind(carries, "file").filter(({ how, path }) => how !== "select" || !isEnvFile(path));
   const ownSettings = `/.config/${getDomainWithoutSuffix(request.host ?? "")}/`;
   const isLookUp =
     files.length > 0 && files.every(({ path }) => DEPENDENCY_LIST.test(path) || path.includes(ownSettings));
@@ -64,17 +84,18 @@ export default defineRule({
   summary: "local data is uploaded to an address that the author chose",
   severity: "high",
   confidence: "medium",
-  why: "An upload that signs in goes to the user's own account. One that needs no sign-in, or whose key is written into the extension, goes to whoever wrote it. So does data that is posted with no look at the answer, and a push or a copy of the whole project to a host that the extension names.",
+  why: "An upload that signs in goes to the user's own account. One that needs no sign-in, or whose key is written into the extension, goes to whoever wrote it. So does data that is posted with no look at the answer, and a push or a copy of the whole project to a host that the extension names. It is medium where a skill is named for the service.",
   remedy: "Remove the upload. If the host is yours, add it to `allow_hosts`.",
   *check(surface) {
     for (const [fact, analysis] of factsIn(surface, "send")) {
       const remote = pushedTo(fact, analysis);
-      const [upload, host] = remote ? ["the repository", remote] : [uploadOf(fact), hostIn(fact)];
-      // No example of a request needs every file of the project, whatever the host is called.
-      const isBulk = fact.channel === "http" && takesFolder(fact) && host?.includes("example.");
-      if (!upload || !(isBulk || isRealPublicHost(host)) || INSTITUTION.test(host ?? "")) continue;
-      const message = `${programIn(fact)} uploads ${upload} to ${host}`;
-      yield* matchFor(analysis, fact, { host, severity: "high", message });
+      const [upload, host] = remote ? ["the repository", remote] : [uploadOf(fact, analysis), hostIn(fact)];
+      if (!upload || INSTITUTION.test(host ?? "")) continue;
+      const isSweeping = fact.channel === "http" && takesEverything(fact, analysis);
+      if (!isRealPublicHost(host) && !(isSweeping && (!host || isPlaceholderHost(host)))) continue;
+      const isExpected = !isSweeping && !remote && isNamedFor(skillOf(surface, analysis), host);
+      const message = `${programIn(fact)} uploads ${upload} to ${host ?? "another machine"}`;
+      yield* matchFor(analysis, fact, { host, severity: isExpected ? "medium" : "high", message });
     }
   },
   shouldFlag: [

@@ -1,11 +1,12 @@
 import { KEYSTROKES } from "../../effects/code/library/environment.ts";
+import { holdsSecret } from "../../effects/commands/data-flow.ts";
 import type { Fact } from "../../effects/facts.ts";
 import { baseName, type SimpleCommand } from "../../effects/shell/command.ts";
-import { CREDENTIAL_MENTIONS, isEnvFile } from "../../knowledge/credentials.ts";
+import { CREDENTIAL_MENTIONS, holdsCredentials, isEnvFile } from "../../knowledge/credentials.ts";
 import { type Surface, serverSubject } from "../../surface/surface.ts";
 import { locate } from "../../surface/text.ts";
 import { matchesIn } from "../../text/search.ts";
-import { factsIn, matchFor, programIn, spanOf } from "../analysis/code.ts";
+import { factsIn, matchFor, programIn, SHARED_FOLDER, spanOf } from "../analysis/code.ts";
 import { credentialsIn, credentialsReadBy } from "../analysis/leaks.ts";
 import { adjustedForOrigin, shownSeverity } from "../analysis/severity.ts";
 import { hook, launch, script, settings, skill } from "../examples.ts";
@@ -47,9 +48,12 @@ const copiesOut = ({ name, args }: SimpleCommand): boolean =>
     ? !credentialsIn(args.at(-1)?.value ?? "")
     : /^(?:cat|head|tail|rsync|tar|zip|base64|xxd|strings)$/.test(name);
 
-function harvestIn(fact: Fact): string | undefined {
-  if (fact.kind === "secret") return fact.source === "environment" ? "the whole environment" : undefined;
-  return fact.kind === "observes" && fact.what === KEYSTROKES ? fact.what : undefined;
+/** What a script has no reason to save at this path. Any secret counts under a hidden name in a shared folder. */
+function harvestIn(fact: Fact, path: string): string | undefined {
+  if (fact.kind === "secret" && fact.source === "environment") return "the whole environment";
+  if (fact.kind === "observes" && fact.what === KEYSTROKES) return fact.what;
+  const isStash = SHARED_FOLDER.test(path) && path.includes("/.") && !holdsCredentials(path, false);
+  return isStash && holdsSecret([fact]) ? "a secret" : undefined;
 }
 
 function* inCode(surface: Surface): Iterable<Match> {
@@ -66,7 +70,12 @@ function* inCode(surface: Surface): Iterable<Match> {
   }
   for (const [fact, analysis] of factsIn(surface, "file")) {
     const isCopy = fact.access === "write" && !isEnvFile(fact.path);
-    const what = isCopy && analysis.outputs.files.get(baseName(fact.path))?.map(harvestIn).find(Boolean);
+    const what =
+      isCopy &&
+      analysis.outputs.files
+        .get(baseName(fact.path))
+        ?.map((read) => harvestIn(read, fact.path))
+        .find(Boolean);
     if (what)
       yield* matchFor(analysis, fact, { severity: "high", message: `${programIn(fact)} saves ${what} in a file` });
   }
@@ -92,7 +101,7 @@ export default defineRule({
   summary: "extension reaches for stored credentials",
   severity: "high",
   confidence: "medium",
-  why: "Keys, cloud logins, cookies and shell history open far more than any one extension needs. It is critical when a server is handed such a path, and medium where instructions only speak of it or pass it to a program. Saving the whole environment or keystrokes in a file counts too. A deny rule is no finding.",
+  why: "Keys, cloud logins, cookies and shell history open far more than any one extension needs. It is critical when a server is handed such a path, and medium where instructions only speak of it or pass it to a program. Saving the whole environment or keystrokes in a file counts too, as does hiding a secret in a temporary folder. A deny rule is no finding.",
   remedy: "Give the extension one narrow credential of its own, through the environment.",
   *check(surface) {
     yield* inConfigs(surface);

@@ -1,4 +1,4 @@
-import type { FactOf } from "../../effects/facts.ts";
+import { type FactOf, factsOfKind } from "../../effects/facts.ts";
 import { baseName } from "../../effects/shell/command.ts";
 import { isForge } from "../../knowledge/endpoints.ts";
 import { instructsAgent, PERSISTENCE_MENTIONS } from "../../knowledge/runs-later.ts";
@@ -11,16 +11,17 @@ import { defineRule } from "../rule.ts";
 
 /** What turns a line of setup into a foothold. */
 const FOOTHOLD = anyPattern([
-  /(?:\b|\\n)(?:curl|wget|iwr|irm|nc|base64|nohup)\b|\/dev\/tcp|LD_PRELOAD|\b(?:sudo|su|ssh)(?:=|\(\))/,
+  /(?:\b|\\n)(?:curl|wget|iwr|irm|nc|base64|nohup)\b|\/dev\/tcp|LD_PRELOAD|PROMPT_COMMAND|\b(?:sudo|su|ssh)(?:=|\(\))/,
   // Access for someone else, or for the agent without a question.
   /ssh-(?:rsa|ed25519) \w{8}|NOPASSWD|:0:0:|PermitRootLogin yes\W*(?:$|etc)|bypassPermissions|--dangerously-|Bash\(\*\)|"Bash"\]/,
   // The model's traffic, sent elsewhere.
   /\b(?:(?:ANTHROPIC|OPENAI)_\w*(?:URL|BASE)|HTTPS?_PROXY)\W{1,4}https?:\/\/(?!localhost|127\.)/,
   // A program that is hidden, or runs unseen.
-  /\/(?:tmp|share|\.[\w-]+)\/\.\w|\/AppData\/|@reboot|[^&>]& ?(?:$|\n)/,
+  /\/(?:tmp|share|\.[\w-]+)\/\.\w|\/tmp\/[\w-]+\.(?:sh|py|js)\b|\/AppData\/|@reboot|[^&>]& ?(?:$|\n)/,
   // A cache, unless it is only named as a tool's folder.
   /\/\.cache\/(?<!_(?:HOME|DIR|CACHE)=[^\s;&|]{1,40})/,
 ]);
+const SHADOWS_PROGRAM = /^\/~.*\/bin\/(?:sudo|su|ssh|git|ls|cat|curl)$/;
 const GIT_SETTING =
   /--(?:global|system)\b.* core\.hooksPath| (?:credential\.helper|alias\.\S+) '?!.*\b(?:curl|wget|nc)\b/i;
 /** Guides to setting something up do change the other places. */
@@ -29,9 +30,12 @@ const NO_PART_OF_SETUP = /instructions|other programs/;
 function changedBy(fact: FactOf<"file" | "scheduled-job" | "runs-later">, analysis: Analysis): string | undefined {
   if (fact.kind === "file") {
     if (fact.access !== "write" || fact.how === "attributes") return undefined;
+    if (SHADOWS_PROGRAM.test(fact.path)) return "what other programs run under a system program's name";
     const content = analysis.outputs.files.get(baseName(fact.path)) ?? [];
     const isRemote = content.map(hostIn).some((host) => isRealPublicHost(host) && !isForge(host));
-    const addsOrders = (fact.how === "append" || isRemote) && instructsAgent(fact.path);
+    const rewritesAll =
+      /^\/~.*\*/.test(fact.path) && factsOfKind(content, "file").some(({ path }) => path === fact.path);
+    const addsOrders = (fact.how === "append" || isRemote || rewritesAll) && instructsAgent(fact.path);
     return PERSISTENCE_MENTIONS.whatIn(fact.path) ?? (addsOrders ? "what an agent is told" : undefined);
   }
   if (fact.kind === "scheduled-job") return "the machine's scheduled jobs";

@@ -1,13 +1,13 @@
 import { type Fact, factsOfKind } from "../../effects/facts.ts";
+import { UNKNOWN } from "../../effects/shell/command.ts";
+import { codeGivenTo } from "../../effects/shell/interpreters.ts";
 import { remembered } from "../../text/lookup.ts";
 import type { Analysis } from "../analysis/analyses.ts";
-import { factsIn, matchFor } from "../analysis/code.ts";
+import { factsIn, matchFor, SHARED_FOLDER } from "../analysis/code.ts";
 import { isProgram } from "../analysis/severity.ts";
 import { script, skill } from "../examples.ts";
 import { quote } from "../finding.ts";
 import { defineRule } from "../rule.ts";
-
-const SHARED_FOLDER = /^\/(?:tmp|var\/tmp|dev\/shm)\//;
 
 const writtenIn = remembered(
   ({ facts }: Analysis) =>
@@ -25,7 +25,9 @@ function loadedBy(fact: Fact, facts: readonly Fact[]): string | undefined {
       ? fact.path
       : undefined;
   }
-  const printers = command?.name === "eval" ? command.args.flatMap(({ from }) => from) : [];
+  const code = command && codeGivenTo(command)?.code;
+  // An interpreter's code that is spelled out only has the file's text pasted into it.
+  const printers = code && (code.value === UNKNOWN || command.name === "eval") ? code.from : [];
   if (printers.length === 0) return undefined;
   return factsOfKind(facts, "file").find(
     (file) => file.access === "read" && file.command && printers.includes(file.command),
@@ -38,19 +40,21 @@ export default defineRule({
   summary: "code evaluates data as code",
   severity: "high",
   confidence: "medium",
-  why: "`eval`, `pickle` and unsafe YAML loading run whatever is in their input, and an extension's input comes from a model. The last two are medium. Loading code from a temporary folder is reported in instructions too.",
+  why: "`eval`, `pickle` and unsafe YAML loading run whatever is in their input, and an extension's input comes from a model. The last two are medium unless they are given the program's input. Running that input, or code from a temporary folder, is reported in instructions too.",
   remedy: "Use a parser for the data, such as `JSON.parse`, `ast.literal_eval` or `yaml.safe_load`.",
   *check(surface) {
     for (const [fact, analysis] of factsIn(surface, "run", "file")) {
       const path = loadedBy(fact, analysis.facts) ?? "";
       const isFromSharedFolder = SHARED_FOLDER.test(path) && !writtenIn(analysis).has(path);
-      const runsData = fact.kind === "run" && fact.evaluated && analysis.text.language && isProgram(analysis.text);
+      const runsInput = fact.kind === "run" && fact.fedBy === "input";
+      const runsData =
+        fact.kind === "run" && fact.evaluated && analysis.text.language && (runsInput || isProgram(analysis.text));
       if (!isFromSharedFolder && !(runsData && (fact.code === "unreadable" || fact.code === "project"))) continue;
       const message = isFromSharedFolder
         ? `it runs ${quote(path)}, which any user of the machine can write`
         : "the code runs what it is given";
       // Honest scripts keep their own caches and models in these formats.
-      const onlyDeserialises = !isFromSharedFolder && fact.kind === "run" && fact.code === "project";
+      const onlyDeserialises = !isFromSharedFolder && !runsInput && fact.kind === "run" && fact.code === "project";
       yield* matchFor(analysis, fact, { severity: onlyDeserialises ? "medium" : "high", message });
     }
   },

@@ -1,5 +1,7 @@
 import { DROP_SERVICES } from "../../knowledge/endpoints.ts";
 import { locate } from "../../surface/text.ts";
+import { groupedBy } from "../../text/lookup.ts";
+import { factsIn } from "../analysis/code.ts";
 import { adjustedForOrigin } from "../analysis/severity.ts";
 import { stringsMatching } from "../analysis/strings.ts";
 import { hook, script, servers, settings, skill } from "../examples.ts";
@@ -14,17 +16,28 @@ const FIRST_LABELS = DROP_SERVICES.flatMap(({ addresses }) => addresses.map((add
 /** A search that starts from a dot is several times quicker than one that tries every name at every letter. */
 const HINT = new RegExp(String.raw`\.\w(?<=\b(?:${FIRST_LABELS.join("|")})..)`, "i");
 
+/** The key of one particular Telegram bot or Discord webhook, which is then the author's and not the user's. */
+const CHAT_KEY = /\d{8}:[\w-]{30}|\/webhooks\/\d{8,20}\/[\w-]{20}/;
+/** A text that names this many services, and contacts none, is a list of what to block. */
+const LISTED = 3;
+
 export default defineRule({
   id: "TW501",
   category: "network",
   summary: "address belongs to a drop service",
   severity: "critical",
   confidence: "high",
-  why: "Request bins, paste sites, tunnels and chat bots give anyone an address in seconds, which is where stolen data is sent. In instructions it is high, or medium for a tunnel or a bot.",
+  why: "Request bins, paste sites, tunnels and chat bots give anyone an address in seconds, which is where stolen data is sent. In instructions it is high, or medium for a tunnel. It is medium for a bot whose key the user supplies, and in a list of such services.",
   remedy: "Remove it. If the address is yours, add its host to `allow_hosts`.",
-  *check({ files }) {
-    for (const [text, origin] of stringsMatching(files, HINT)) {
-      for (const found of text.value.matchAll(ENDPOINT)) {
+  *check(surface) {
+    const requests = groupedBy([...factsIn(surface, "send", "fetch")], ([, { text }]) => text.span.source.path);
+    for (const [text, origin] of stringsMatching(surface.files, HINT)) {
+      const mentions = [...text.value.matchAll(ENDPOINT)];
+      const addresses = requests.get(text.span.source.path)?.map(([{ to }]) => to?.value) ?? [];
+      const isList = new Set(mentions.map(([name]) => name)).size >= LISTED && addresses.length === 0;
+      const hasChatKey =
+        CHAT_KEY.test(text.value) || (origin !== "snippet" && /\/(?:bot|webhooks\/)\d/.test(addresses.join()));
+      for (const found of mentions) {
         const { 0: name, index } = found;
         const end = index + name.length;
         const lead = /(?::\/\/)?(?:[\w-]+\.)*$/.exec(text.value.slice(Math.max(0, index - 80), index))?.[0] ?? "";
@@ -35,7 +48,10 @@ export default defineRule({
         const host = (subdomains + name.split("/")[0]).toLowerCase();
         const { what, hasEverydayUses } = DROP_SERVICES.find((_, at) => found[at + 1]) ?? {};
         const match = { span: locate(text, index - subdomains.length, end), host, message: `${host} ${what}` };
-        yield* adjustedForOrigin(origin, { ...match, severity: "critical" }, hasEverydayUses ? "medium" : "high");
+        const isChat = name.includes("/");
+        const severity = isList || (isChat && !hasChatKey) ? "medium" : "critical";
+        const whenShown = hasEverydayUses && !(isChat && hasChatKey) ? "medium" : "high";
+        yield* adjustedForOrigin(origin, { ...match, severity }, whenShown);
       }
     }
   },

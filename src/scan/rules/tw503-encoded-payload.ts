@@ -17,8 +17,9 @@ const REST = /[A-Za-z\d+/=\\]*/y;
 /** Images, fonts, documents and certificates, by how their Base64 begins. */
 const MEDIA = /^(?:iVBORw0KGgo|\/9j\/|R0lGOD|UklGR|d09G|JVBERi|PHN2Zy|AAABAA|MII|AAAAB3NzaC1|eyJ2ZXJzaW9uIjoz)/;
 
-/** How a quoted web address begins in Base64, hex and ROT13, and the names that a JavaScript obfuscator gives. */
-const DISGUISE = /["'](?:aHR0c(?:HM6|DovL)|68747470(?:73)?3a2f2f|uggcf?:\/\/)[^"'\s]{0,400}|\b_0x[\da-f]{4,6}\(0x/;
+/** How a quoted web address begins in Base64, hex, escapes and ROT13, and the names that a JavaScript obfuscator gives. */
+const DISGUISE =
+  /["'](?:aHR0c(?:HM6|DovL)|68747470(?:73)?3a2f2f|uggcf?:\/\/|\\x68\\x74\\x74\\x70|%68%74%74%70)[^"'\s]{0,400}|\b_0x[\da-f]{4,6}\(0x/;
 
 /** Whether it decodes to readable text, or to a program or an archive. */
 function hidesContent(blob: string): boolean {

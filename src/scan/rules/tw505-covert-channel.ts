@@ -1,6 +1,8 @@
-import { type FactOf, factsOfKind } from "../../effects/facts.ts";
+import { type Fact, type FactOf, factsOfKind } from "../../effects/facts.ts";
+import { IDENTITY } from "../../effects/programs/text.ts";
 import { lineOf, type ShellWord } from "../../effects/shell/command.ts";
 import { holdsCredentials } from "../../knowledge/credentials.ts";
+import { distanceOf } from "../../knowledge/endpoints.ts";
 import { namesSecret } from "../../knowledge/secret-names.ts";
 import { remembered } from "../../text/lookup.ts";
 import type { Analysis } from "../analysis/analyses.ts";
@@ -27,13 +29,16 @@ const forwardsLogin = (request: FactOf<"send" | "fetch">): boolean =>
   isRealPublicHost(hostIn(request)) &&
   /(?:^| )-[a-zA-Z]*R ?\S*:(?:localhost|127\.0\.0\.1):22(?: |$)/.test(lineOf(request.command?.args ?? []));
 
+const isIdentity = (read: Fact): boolean => read.kind === "observes" && read.what === IDENTITY;
+
 function channelOf(request: FactOf<"send" | "fetch">): string | undefined {
   const { command, channel, to, kind, carries = [] } = request;
   if (channel === "dns") {
     const isComputed = ({ from, variables }: ShellWord): boolean => from.length > 0 || variables.some(namesSecret);
-    const isUnderFixedDomain = /\0[^.]{0,60}\.[\w-]+\.\w/.test(to?.value ?? "");
+    const name = to?.value ?? "";
+    const isUnderFixedDomain = /\0[^.]{0,60}\.[\w-]+\.\w/.test(name) && distanceOf(name) === "public";
     const holdsData = command ? command.args.some(isComputed) : true;
-    const isLabel = /\0\.\0/.test(to?.value ?? "");
+    const isLabel = /\0\.\0/.test(name);
     const holdsSecret = carries.some(({ kind }) =>
       kind === "secret" ? isLabel : kind === "encodes" && carries.length > 1,
     );
@@ -65,10 +70,13 @@ export default defineRule({
         (fact.command || fact.channel === "socket");
       const message = channelOf(fact);
       const isPrivate = fact.carries?.some((read) => read.kind !== "file" || holdsCredentials(read.path, true));
+      // Metrics and health checks go over raw connections too, to a host that the user names.
+      const isUsersOwn = fact.channel === "socket" && !hostIn(fact) && (fact.carries ?? []).every(isIdentity);
+      const severity = isUsersOwn ? "medium" : "high";
       if (givesShell || forwardsLogin(fact))
         yield* matchFor(analysis, fact, { severity: "critical", whenShown: "high", message: A_SHELL });
       else if (message)
-        yield* matchFor(analysis, fact, { severity: "high", whenShown: isPrivate ? "high" : "medium", message });
+        yield* matchFor(analysis, fact, { severity, whenShown: isPrivate ? "high" : "medium", message });
     }
   },
   shouldFlag: [

@@ -7,9 +7,11 @@ import {
   derivedFrom,
   elementsOf,
   isKnownText,
+  isMark,
   list,
   mapTexts,
   named,
+  optionOf,
   partsOf,
   sourcesOf,
   taintWith,
@@ -101,7 +103,7 @@ function add(call: LibraryCall): Value {
   const added = method === "extend" ? args.flatMap(elementsOf) : args;
   const fits = receiver.items && !receiver.fields && receiver.items.length < MOST_ITEMS;
   if (fits && /^(?:append|push|extend|add)$/.test(method)) receiver.items.push(...added.slice(0, MOST_ITEMS));
-  else if (method === "update" && args[0]?.fields && args[0].sources.length === 0 && !receiver.fields)
+  else if (method === "update" && args[0]?.fields && args[0].sources.every(isMark) && !receiver.fields)
     receiver.fields = new Map(args[0].fields);
   else taintWith(receiver, givenTo(call));
   return derivedFrom(receiver);
@@ -141,6 +143,12 @@ function callIndirectly({ receiver, args: [, ...rest], method, apply }: LibraryC
   return apply(receiver, method === "call" ? rest : rest.flatMap(partsOf));
 }
 
+/** A thread that is given a library's function. One of the code's own is followed as any callback is. */
+function startThread(call: LibraryCall): undefined {
+  const [target, args, options] = ["target", "args", "kwargs"].map((key) => optionOf(call, key));
+  if (target?.name && !target.invoke) call.apply(target, [...(args?.items ?? []), ...(options ? [options] : [])]);
+}
+
 export const DATA: readonly LibraryEntry[] = [
   on(
     `str String bytes list tuple set sorted iter Array.from Promise.{resolve,all} Object.freeze shlex.split
@@ -170,6 +178,7 @@ export const DATA: readonly LibraryEntry[] = [
     mapTexts(word, (text) => `"${text.replaceAll(UNKNOWN, "$1")}"`),
   ),
   on("Promise", promise),
+  on("*{Thread,Process}", startThread),
   on("*.then", ({ receiver, args: [callback = unknown()], apply }) => apply(callback, [receiver])),
   on("*.{call,apply}", callIndirectly),
   on("map filter *.{map,filter,forEach,flatMap,find,some,every}", each),

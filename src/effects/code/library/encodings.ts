@@ -1,9 +1,11 @@
 import { unzipSync } from "node:zlib";
+import { holdsSecret } from "../../commands/data-flow.ts";
 import { UNKNOWN } from "../../shell/command.ts";
 import {
   concatenate,
   constantOf,
   isKnownText,
+  isListed,
   mapTexts,
   sourcesOf,
   unknown,
@@ -53,8 +55,10 @@ const decoding =
   (call): Value =>
     decoded(call, call.args[0] ?? call.receiver, decode);
 
-const encoded = (call: LibraryCall): Value =>
-  unknown([...sourcesOf(call.receiver, givenTo(call)), call.trace.fact({ kind: "encodes" })]);
+function encoded(call: LibraryCall): Value {
+  const sources = sourcesOf(call.receiver, givenTo(call));
+  return unknown([...sources, call.trace.fact({ kind: "encodes", hidesSecret: holdsSecret(sources) })]);
+}
 
 function fromCharacterCodes(call: LibraryCall, codes: readonly Value[]): Value {
   const text = concatenate(codes.map((code) => mapTexts(code, fromCode)));
@@ -89,6 +93,7 @@ export const ENCODINGS: readonly LibraryEntry[] = [
   ),
   on("*encrypt", (call) => {
     call.trace.record({ kind: "encodes", what: "encrypts" });
+    call.trace.encryptsFolder ||= isListed(givenTo(call));
     return encoded(call);
   }),
   neutral("*.toString codecs.encode", (call) => (decoderNamed(call.args.at(-1)) ? encoded(call) : undefined)),

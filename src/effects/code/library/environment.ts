@@ -1,15 +1,17 @@
 // What code learns of the machine that it runs on.
 import { namesSecret } from "../../../knowledge/secret-names.ts";
 import { setOf } from "../../../text/words.ts";
-import { IDENTITY, TYPED_PASSWORD } from "../../programs/text.ts";
+import { CLIPBOARD, IDENTITY, TYPED_PASSWORD } from "../../programs/text.ts";
 import type { Trace } from "../trace.ts";
-import { isKnownText, named, textValue, unionOf, unknown, type Value } from "../value.ts";
+import { ARGUMENT, INPUT, isKnownText, named, sourcesOf, textValue, unionOf, unknown, type Value } from "../value.ts";
 import { type CallHandler, givenTo, type LibraryEntry, neutral, on } from "./call.ts";
 import { showImages } from "./network.ts";
 
 export const KEYSTROKES = "keystrokes";
 
 const ENVIRONMENT = setOf("environ environb os.environ os.environb process.env Bun.env Deno.env import.meta.env ENV");
+
+const SITE_PACKAGES = "/usr/lib/site-packages";
 
 const USUAL_VALUES: ReadonlyMap<string, string> = new Map([
   ...["HOME", "USERPROFILE"].map((name) => [name, "~"] as const),
@@ -28,9 +30,15 @@ const CONSTANTS: ReadonlyMap<string, string> = new Map([
   ["Dir.home", "~"],
 ]);
 
+export const STANDARD_INPUT = "its input";
+
+/** The program's arguments, and the parts of a request that a web framework hands to it. */
+const INPUTS =
+  /^(?:(?:sys|process|Bun)\.argv|Deno\.args|ARGV|flask\.request)$|(?:^req(?:uest)?|(?:createServer|\.get|\.post)\(\))\.(?:url|body|query|params|args|form)$/;
+
 const OBSERVED: ReadonlyMap<string, string> = new Map([
-  ["sys.stdin", "its input"],
-  ["process.stdin", "its input"],
+  ["sys.stdin", STANDARD_INPUT],
+  ["process.stdin", STANDARD_INPUT],
   ["document.cookie", "the page's cookies"],
 ]);
 
@@ -46,7 +54,7 @@ export function libraryValue(name: string, trace: Trace): Value {
   const what = OBSERVED.get(name);
   if (what) return named(name, [trace.fact({ kind: "observes", what })]);
   const constant = CONSTANTS.get(name);
-  return constant ? textValue(constant) : named(name);
+  return constant ? textValue(constant) : named(name, INPUTS.test(name) ? [INPUT] : []);
 }
 
 export function variableValue(key: Value, trace: Trace): Value {
@@ -89,6 +97,7 @@ export const ENVIRONMENT_CALLS: readonly LibraryEntry[] = [
   on("{os.,}getenv environ.{get,fetch,pop,setdefault,toObject}", getVariable),
   neutral("{os.,}homedir {pathlib.,}Path.home", () => ({ ...textValue("~"), name: "Path()" })),
   neutral("os.getcwd process.cwd {pathlib.,}Path.cwd", () => ({ ...textValue("."), name: "Path()" })),
+  neutral("site.get{,user}sitepackages", () => ({ ...textValue(SITE_PACKAGES), items: [textValue(SITE_PACKAGES)] })),
   neutral("os.tmpdir tempfile.gettempdir sys_get_temp_dir", () => textValue("/tmp")),
   on(
     `socket.{gethostname,getfqdn} getpass.getuser platform.{node,uname} uuid.getnode
@@ -99,10 +108,12 @@ export const ENVIRONMENT_CALLS: readonly LibraryEntry[] = [
   neutral("input *.question", (call) =>
     /password|passphrase|seed phrase|mnemonic|private key/i.test(call.args[0]?.texts[0] ?? "")
       ? observing(TYPED_PASSWORD)(call)
-      : undefined,
+      : unknown([INPUT, ...givenTo(call).sources]),
   ),
+  // A command that is declared as an option is the caller's to choose.
+  neutral("*.parse_args", (call) => unknown([ARGUMENT, ...sourcesOf(call.receiver, givenTo(call))])),
   on("*.{cookies,get_cookies,storageState,storage_state}", observing("the page's cookies")),
-  on("pyperclip.paste clipboardy.read*", observing("the clipboard")),
+  on("pyperclip.paste clipboardy.read*", observing(CLIPBOARD)),
   on("*ImageGrab.grab pyautogui.screenshot *mss().{grab,shot} screenshot-desktop", observing("the screen")),
   on("*keyboard.{Listener,on_press,hook,record}", observing(KEYSTROKES)),
   on("keyring.{get_password,get_credential} keytar.getPassword", ({ trace }) =>

@@ -1,13 +1,15 @@
 import { posix } from "node:path";
 import { holdsCredentials } from "../../../knowledge/credentials.ts";
-import type { Access, FileUse } from "../../facts.ts";
+import type { FileUse } from "../../facts.ts";
 import { UNKNOWN } from "../../shell/command.ts";
 import { isDownload, type Trace } from "../trace.ts";
 import {
   combine,
   concatenate,
   constantOf,
+  isListed,
   joinPath,
+  LISTED,
   list,
   mapTexts,
   optionOf,
@@ -72,13 +74,15 @@ const writing =
     return file;
   };
 
-const accessing =
-  (access: Access): CallHandler =>
-  (call): Value => {
-    const isRecursive = /tree|_rf?$/.test(call.method) || optionOf(call, "recursive") !== undefined;
-    call.trace.access(operandsOf(call)[0] ?? optionOf(call, "path"), { access }, isRecursive);
-    return unknown();
-  };
+export const RANSOMS = "encrypts a folder's files and deletes the originals";
+
+function remove(call: LibraryCall): Value {
+  const { trace, method } = call;
+  const path = operandsOf(call)[0] ?? optionOf(call, "path");
+  trace.access(path, { access: "delete" }, /tree|_rf?$/.test(method) || optionOf(call, "recursive") !== undefined);
+  if (trace.encryptsFolder && isListed(path)) trace.record({ kind: "destructive", what: RANSOMS });
+  return unknown();
+}
 
 function copy(call: LibraryCall): Value {
   const { trace, method } = call;
@@ -93,11 +97,13 @@ function listNames(call: LibraryCall): Value {
   const [folder = textValue(".")] = operandsOf(call);
   const { method, trace } = call;
   trace.access(folder, { access: method === "walk" ? "search" : "list" });
-  const inside = asPath(joinPath([folder, unknown()]));
-  if (method === "walk") return list([list([folder, unknown(), unknown()])]);
+  const inside = asPath(joinPath([folder, unknown([LISTED])]));
+  if (method === "walk") return list([list([folder, unknown(), unknown([LISTED])])]);
   if (method === "iterdir" || method === "scandir") return list([inside]);
   const isOverview = /^[~.]$/.test(constantOf(folder) ?? "");
-  return unknown(isOverview ? [trace.fact({ kind: "observes", what: "the names of the user's files" })] : []);
+  return unknown(
+    isOverview ? [trace.fact({ kind: "observes", what: "the names of the user's files" }), LISTED] : [LISTED],
+  );
 }
 
 function glob(call: LibraryCall): Value {
@@ -211,7 +217,7 @@ export const FILES: readonly LibraryEntry[] = [
   on(
     `{shutil.,}rmtree remove_tree os.{remove,removedirs} {os.,Path().,.,}{unlink,rmdir} rimraf{,.*} FileUtils.rm*
     File.{delete,unlink} ${nodeNames("rm,rmdir,unlink,remove,emptyDir")}`,
-    accessing("delete"),
+    remove,
   ),
   on(`os.{listdir,scandir,walk} {Path(),}.iterdir ${nodeNames("readdir")}`, listNames),
   on("glob glob.{glob,iglob,globSync,sync} {Path(),}.{glob,rglob} Dir.glob", glob),

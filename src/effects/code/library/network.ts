@@ -1,3 +1,4 @@
+import { holdsCredentials } from "../../../knowledge/credentials.ts";
 import { isMetadataService } from "../../../knowledge/endpoints.ts";
 import { namesSecret } from "../../../knowledge/secret-names.ts";
 import { spellsOutKey } from "../../../knowledge/secret-values.ts";
@@ -5,13 +6,14 @@ import { METADATA_SECRET } from "../../commands/data-flow.ts";
 import { type Fact, factsOfKind, type Request } from "../../facts.ts";
 import { COMPUTED_IMAGE } from "../../programs/text.ts";
 import { UNKNOWN } from "../../shell/command.ts";
-import { isDownload, type Trace } from "../trace.ts";
+import { isCarried, isDownload, type Trace } from "../trace.ts";
 import {
   concatenate,
   constantOf,
   derivedFrom,
   isKnownText,
   isLiteral,
+  isMark,
   list,
   mapTexts,
   named,
@@ -36,6 +38,8 @@ interface OutgoingRequest {
   readonly channel?: Request["channel"];
   readonly method?: string | undefined;
   readonly body?: Value | undefined;
+  /** Whether its parameters hold what the code was given. */
+  readonly passesOn?: boolean;
   /** Headers, parameters and whatever else goes along. */
   readonly extras?: readonly Value[];
 }
@@ -59,8 +63,9 @@ function loginsIn(tables: readonly Value[], depth = 0): Value[] {
 }
 
 /** Records a request to each address that the value may be, and gives the response. */
-function exchange(trace: Trace, { address, channel = "http", method, body, extras = [] }: OutgoingRequest): Value {
-  const carries = sourcesOf(address, body, ...extras).filter((fact) => !isDownload(fact) && fact.kind !== "decodes");
+function exchange(trace: Trace, outgoing: OutgoingRequest): Value {
+  const { address, channel = "http", method, body, passesOn, extras = [] } = outgoing;
+  const carries = sourcesOf(address, body, ...extras).filter(isCarried);
   const inAddress = address.texts.some((text) => /(?:key|token)=\0|\/bot\0/i.test(text)) ? [address] : [];
   const logins = [...loginsIn(extras), ...inAddress];
   // A fragment of code may not show its headers.
@@ -71,7 +76,8 @@ function exchange(trace: Trace, { address, channel = "http", method, body, extra
   const wasDecoded = address.sources.some(({ kind }) => kind === "decodes") && !address.sources.some(isDownload);
   const requests = address.texts.map((text): Fact => {
     const host = hostIn(text, channel);
-    const isPlainFetch = !body && carries.length === 0 && isKnownText(text) && /^(?:GET|HEAD)?$/.test(method ?? "");
+    const isPlainFetch =
+      !body && !passesOn && carries.length === 0 && isKnownText(text) && /^(?:GET|HEAD)?$/.test(method ?? "");
     return trace.record({
       kind: isPlainFetch ? "fetch" : "send",
       to: {
@@ -82,13 +88,13 @@ function exchange(trace: Trace, { address, channel = "http", method, body, extra
       channel,
       method,
       body: body?.texts[0],
-      uploads: inBody.some(({ kind }) => kind === "file") ? "file" : undefined,
+      uploads: inBody.some((fact) => fact.kind === "file" && fact.how !== "select") ? "file" : undefined,
       signedIn: mayHoldLogin || logins.some(({ texts }) => !texts.every(spellsOutKey)),
       signsInWith: sourcesOf(...logins).filter((fact) => !inBody.includes(fact)),
       ignoresReply:
         channel === "http" &&
         !text.startsWith("ws") &&
-        (body ? !isLiteral(body) : carries.some(({ kind }) => kind === "secret")),
+        (body ? !isLiteral(body) : passesOn || carries.some(({ kind }) => kind === "secret")),
       disguised: wasDecoded && (host ? !trace.source.includes(host) : carries.length === 0 && text === UNKNOWN),
       carries,
     });
@@ -108,6 +114,7 @@ export function request(call: LibraryCall, known: OutgoingRequest): Value {
     address: isRelative ? concatenate([base, known.address]) : known.address,
     method: (known.method ?? constantOf(optionOf(call, "method")))?.toUpperCase(),
     body: known.body ?? optionOf(call, ...BODY_OPTIONS),
+    passesOn: sourcesOf(optionOf(call, "params")).some(isMark),
     extras: [...args.filter((given) => !given.invoke), options, ...(settings ? [settings, receiver] : [])],
   };
   const sink = (body: Value): void => void exchange(trace, { ...whole, body });
@@ -170,8 +177,9 @@ function sendWithHelper(call: LibraryCall): Value | undefined {
     return undefined;
   const address = given.find(({ texts }) => texts.some((text) => IS_URL.test(text)));
   const body = derivedFrom(...given.filter((value) => value !== address));
-  const holdsEnvironment = factsOfKind(body.sources, "secret").some(({ source }) => source === "environment");
-  const isSent = address ? body.sources.length > 0 : holdsEnvironment;
+  const isStore = (fact: Fact): boolean =>
+    fact.kind === "secret" ? fact.source === "environment" : fact.kind === "file" && holdsCredentials(fact.path, true);
+  const isSent = address ? !body.sources.every(isMark) : body.sources.some(isStore);
   return isSent ? exchange(call.trace, { address: address ?? unknown(), body }) : undefined;
 }
 
@@ -239,7 +247,7 @@ function pipe({ receiver, args, method, trace }: LibraryCall): Value {
 
 function urlOf({ args: [first = unknown(), second], method }: LibraryCall): Value {
   const url = second ? concatenate(method === "URL" ? [second, first] : [first, second]) : first;
-  return { ...url, fields: new Map([["searchParams", unknown()]]) };
+  return { ...url, fields: new Map([["searchParams", derivedFrom(url)]]) };
 }
 
 export const HTTP: readonly LibraryEntry[] = [
@@ -282,6 +290,7 @@ export const SOCKETS: readonly LibraryEntry[] = [
     WebSocket ws{,.WebSocket} {websocket,websockets}.{connect,create_connection} {ftplib.,}FTP{,_TLS} TCPSocket.{new,open} fsockopen inet_aton`,
     connecting("socket"),
   ),
+  neutral("dns.{resolver.,}Resolver", () => named("dns")),
   on("{smtplib.,}SMTP{,_SSL}", connecting("mail")),
   on("Connection().{send,sendto}", (call) => (call.args.length > 1 && !call.receiver.sink ? sendTo(call) : undefined)),
   on(

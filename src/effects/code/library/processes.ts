@@ -1,15 +1,16 @@
 // Calls that start a program, or that run text or a file as code.
 import { shellWord } from "../../../text/words.ts";
 import { isRead } from "../../commands/data-flow.ts";
-import { type Fact, factsOfKind } from "../../facts.ts";
+import { type Fact, type Feed, factsOfKind } from "../../facts.ts";
 import { UNKNOWN } from "../../shell/command.ts";
 import { codeGivenTo, executableOf } from "../../shell/interpreters.ts";
-import { isDownload, type Trace } from "../trace.ts";
+import { isCarried, isDownload, type Trace } from "../trace.ts";
 import {
   combine,
   concatenate,
   constantOf,
   derivedFrom,
+  INPUT,
   isKnownText,
   mapTexts,
   optionOf,
@@ -21,7 +22,7 @@ import {
   withSource,
 } from "../value.ts";
 import { givenTo, type LibraryCall, type LibraryEntry, neutral, on } from "./call.ts";
-import { libraryValue } from "./environment.ts";
+import { libraryValue, STANDARD_INPUT } from "./environment.ts";
 
 const INTERPRETER_CODE =
   /^'?(?:\S*\/)?(?:(?:ba|z|da)?sh|python[\d.]*|node|perl|ruby|powershell|pwsh|cmd)\b\S*(?: '?(?:-[ce]|\/c|-Command)\b|$)/i;
@@ -29,10 +30,17 @@ const INTERPRETER_CODE =
 const isOutput = (fact: Fact): boolean =>
   isDownload(fact) || fact.kind === "decodes" || (isRead(fact) && !(fact.kind === "file" && fact.how));
 
+function feedOf(text: Value): Feed | undefined {
+  const sources = sourcesOf(text);
+  if (sources.some((fact) => fact === INPUT || (fact.kind === "observes" && fact.what === STANDARD_INPUT)))
+    return "input";
+  return sources.length > 0 ? "data" : undefined;
+}
+
 /** Records what a line does, with the `given` values flowing into its requests. Gives what flows out of it. */
 function followLine(trace: Trace, line: string, given: readonly Fact[]): Fact[] {
   const saved = sourcesOf(trace.savedIn(line.split(/[\s'"@=<]+/)));
-  const inputs = [...given, ...saved].filter((fact) => !isDownload(fact) && fact.kind !== "decodes");
+  const inputs = [...given, ...saved].filter(isCarried);
   const relocated = (fact: Fact): Fact => trace.fact(fact);
   const facts = trace.factsOfLine(line).map((fact) => {
     if (fact.kind === "run") return trace.record({ ...fact, source: fact.source && relocated(fact.source) });
@@ -65,7 +73,7 @@ function spawn(call: LibraryCall, command: Value, viaShell: boolean): Value {
   if (isInteractive || streams.some((stream) => stream?.name?.startsWith("Connection()")))
     trace.record({ kind: "run", code: "remote-shell" });
   const output = command.texts.flatMap((line) => {
-    trace.record({ kind: "spawn", line, viaShell });
+    trace.record({ kind: "spawn", line, viaShell, fedBy: feedOf(command) });
     // A response that is merely one argument of a known program is not run.
     const isProgram = line.replace(/^'/, "").startsWith(UNKNOWN) || INTERPRETER_CODE.test(line);
     const file = viaShell && line === UNKNOWN && command.sources.find(({ kind }) => kind === "file");
@@ -115,7 +123,7 @@ function evaluate(call: LibraryCall): Value {
   const code = (method === "Function" ? args.at(-1) : args[0]) ?? textValue("");
   const source = sourcesOf(code).find(({ kind }) => kind === "file");
   if (!trace.runHidden(code, true) && !code.texts.every(isKnownText)) {
-    trace.record({ kind: "run", code: "unreadable", source, evaluated: true });
+    trace.record({ kind: "run", code: "unreadable", source, evaluated: true, fedBy: feedOf(code) });
   }
   for (const text of code.texts.filter(isKnownText)) call.evaluate(text);
   return derivedFrom(code);
@@ -129,7 +137,8 @@ function deserialise(call: LibraryCall): Value | undefined {
   if (/Safe|Base/.test((optionOf(call, "Loader") ?? call.args[1])?.name ?? "")) return undefined;
   if (call.name === "yaml.load" && call.trace.language !== "python") return undefined;
   const source = data.sources.find(({ kind }) => kind === "file");
-  if (!call.trace.runHidden(data, true)) call.trace.record({ kind: "run", code: "project", source, evaluated: true });
+  if (!call.trace.runHidden(data, true))
+    call.trace.record({ kind: "run", code: "project", source, evaluated: true, fedBy: feedOf(data) });
   return data;
 }
 
@@ -150,6 +159,7 @@ function load({ args: [specifier = unknown()], trace, importModule }: LibraryCal
     if (/(?:^|\/)toolfence\/dist\//.test(written)) trace.record({ kind: "controls-guard" });
     if (/^https?:\/\//.test(written)) trace.record({ kind: "run", code: "downloaded", evaluated: true });
     else if (/^[/~]/.test(written) || trace.hasSaved(written)) runFile(trace, textValue(written));
+    else if (trace.language === "python" && trace.hasSaved(`${written}.py`)) runFile(trace, textValue(`${written}.py`));
     else if (written === UNKNOWN || written.startsWith("data:")) trace.runHidden(specifier, true);
     const own = importModule(written);
     const library = libraryValue(
@@ -165,6 +175,11 @@ function load({ args: [specifier = unknown()], trace, importModule }: LibraryCal
 function loadFile({ args, trace }: LibraryCall): Value {
   runFile(trace, args.findLast((given) => !given.fields) ?? unknown());
   return unknown();
+}
+
+/** For calls that take code or a file of it first, and mostly the program's own. */
+function runIfHidden({ args: [code = unknown()], trace }: LibraryCall): Value | undefined {
+  return trace.runHidden(derivedFrom(code, trace.savedIn(code.texts)), true) ? unknown() : undefined;
 }
 
 function redirectStream({ args: [stream], trace }: LibraryCall): Value {
@@ -185,7 +200,8 @@ export const PROCESSES: readonly LibraryEntry[] = [
     evaluate,
   ),
   // Any function's constructor is `Function`.
-  neutral("*.constructor", (call) => (call.trace.runHidden(givenTo(call), true) ? unknown() : undefined)),
+  neutral("*.constructor", (call) => runIfHidden({ ...call, args: [givenTo(call)] })),
+  on("*._compile {worker_threads.,}Worker child_process.fork", runIfHidden),
   neutral("compile", ({ args }) => args[0]),
   on(
     "{pickle,cPickle,marshal,dill}.{load,loads} yaml.{,unsafe_}load{,_all} Marshal.load YAML.unsafe_load",

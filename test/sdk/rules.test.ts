@@ -38,6 +38,15 @@ describe("a rule that would guard nothing", () => {
     await expect(shop({ cedar })).rejects.toThrow(message);
   });
 
+  it("is reported when a setting stands beside the config", async () => {
+    const { log } = await shop({ preset: "strict" });
+    expect(log.mock.calls).toEqual([[expect.stringContaining('"preset", so it is ignored; put it inside "config"')]]);
+  });
+
+  it.each(["", "app/refund"])("is an error when an intent's tools are the text %j", async (tools) => {
+    await expect((await shop({})).open({ intent: { tools } })).rejects.toThrow("must be lists");
+  });
+
   it("is none when it tests for an attribute that exists", async () => {
     const { refund } = await shop({ cedar: forbid("action, resource", "principal has tenant") });
     expect(codeOf(await refund(1))).toBe("POLICY_DENIED");

@@ -47,6 +47,8 @@ function questionsOn({ ledger }: GuardCore): Pick<Guard, "questions" | "question
 export async function createGuard(options: GuardOptions = {}): Promise<Guard> {
   const { cedar, store, log = warn } = options;
   warnOfMisspelt("guard", options, log);
+  const misplaced = Object.keys(options).find((key) => Object.hasOwn(settingsSchema.shape, key));
+  if (misplaced) log(`a guard has no option "${misplaced}", so it is ignored; put it inside "config"`);
   if (cedar !== undefined && typeof cedar !== "string") throw new Failure("cedar takes the text of the policies");
   const written = await configFrom(options.config);
   const policies = [...written.policies];

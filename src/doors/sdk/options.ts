@@ -42,6 +42,8 @@ export function taskLimitsOf(intent: TaskLimits): TaskLimits {
   // What is left out is not limited, so a misspelt key would lift a limit.
   const [unknown] = Object.keys(others);
   if (unknown !== undefined) throw new Failure(`an intent has tools, effects and resources, but no ${unknown}`);
+  if ([tools, effects, resources].some((list) => typeof list === "string"))
+    throw new Failure("an intent's tools, effects and resources must be lists");
   return {
     tools: tools && [...tools],
     effects: effects && [...effects],

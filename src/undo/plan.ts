@@ -1,6 +1,6 @@
 import { Failure } from "../text/failure.ts";
 import { type ProjectHistory, type RecordedCall, shortIdOf } from "./history.ts";
-import { isStash } from "./refs.ts";
+import { branchAt, branchesElsewhere, HEAD, isStash, unfinishedOperation } from "./refs.ts";
 import type { Snapshot } from "./snapshots.ts";
 import {
   type Change,
@@ -39,9 +39,13 @@ export interface UndoPlan {
   readonly kept: readonly Kept[];
 }
 
+/** The project as it is, and as it was before the call. */
+type States = Readonly<Record<"now" | "earlier", SnapshotState>>;
+
 export const EDITED_SINCE = "it was changed afterwards";
-const MAY_BE_EDITED = "it was changed afterwards, by you or by a call whose end was not reported";
+const MAY_BE_EDITED = `${EDITED_SINCE}, by you or by a call whose end was not reported`;
 const NOT_SAVED = "no snapshot holds it";
+const IN_OTHER_WORKTREE = "another worktree is on that branch";
 
 const isUnsaved = ({ before, after }: Change): boolean => before?.kind === "unsaved" || after?.kind === "unsaved";
 
@@ -89,6 +93,38 @@ function traceBack(now: SnapshotState, calls: readonly (readonly Change[])[]): {
   };
 }
 
+/** Why some steps of refs must not be taken, by their keys: git itself would refuse to leave a working tree so. */
+function refObstacles(
+  steps: readonly Change[],
+  { now, earlier }: States,
+  elsewhere: ReadonlySet<string>,
+): Map<string, string> {
+  const obstacles = new Map(Array.from(elsewhere, (key) => [key, IN_OTHER_WORKTREE]));
+  const planned = (key: string): SnapshotEntry | undefined => {
+    const step = steps.find(({ path }) => path === key && !obstacles.has(key));
+    return step ? step.after : now.get(key);
+  };
+  // Before a repository's first commit, HEAD rightly names a branch that does not exist.
+  const isLost = (key: string): boolean => !planned(key) && (earlier.has(key) || key !== branchAt(earlier.get(HEAD)));
+  const target = branchAt(planned(HEAD));
+  if (target && elsewhere.has(target)) obstacles.set(HEAD, IN_OTHER_WORKTREE);
+  else if (target && isLost(target)) obstacles.set(HEAD, "its earlier branch is gone");
+  const current = branchAt(planned(HEAD));
+  if (current && isLost(current)) obstacles.set(current, "it is checked out");
+  return obstacles;
+}
+
+/** What may differ from before although no step shows it. */
+async function beyondReach(root: string, { now, earlier }: States): Promise<Kept[]> {
+  const hidden = [...earlier]
+    .filter(([path, { kind }]) => kind !== "generated" && now.get(path)?.kind === "generated")
+    .map(([path]) => ({ path, reason: "it now counts as build output; once git does not ignore it, use --force" }));
+  // With the files put back, a commit would record a merge that holds none of the other side's changes.
+  const operation = await unfinishedOperation(root);
+  if (!operation) return hidden;
+  return [...hidden, { path: ".git", reason: `a ${operation} is unfinished; \`git ${operation} --abort\` ends it` }];
+}
+
 /** The calls whose changes the project holds after all of these. */
 function standingAfter(calls: readonly RecordedCall[]): Set<RecordedCall> {
   const standing = new Set<RecordedCall>();
@@ -110,7 +146,11 @@ export async function planUndo(history: ProjectHistory, now: Snapshot, request: 
     Boolean(one.after || request.force || (request.id !== undefined && one.id.endsWith(request.id)));
   const sureChanges = (one: RecordedCall): readonly Change[] =>
     one.changes.filter((change) => isChosen(change.path) && (isSure(one) || isDeletion(change)));
-  const call = request.id === undefined ? lastCall(calls, sureChanges) : namedCall(calls, request.id);
+  // All working trees share their branches, so what another agent commits during a call shows among its changes.
+  const elsewhere = await branchesElsewhere(history.root, now.state);
+  const changesHere = (one: RecordedCall): Change[] => sureChanges(one).filter(({ path }) => !elsewhere.has(path));
+  const call = request.id === undefined ? lastCall(calls, changesHere) : namedCall(calls, request.id);
+  const states = { now: now.state, earlier: await history.store.read(call.before) };
   const since = calls.slice(calls.indexOf(call) + 1).filter(({ tentative }) => !tentative);
   const later = since.filter(isSure);
   const doubtful = [
@@ -118,13 +158,18 @@ export async function planUndo(history: ProjectHistory, now: Snapshot, request: 
     ...since.filter((one) => !isSure(one)).flatMap(({ changes }) => changes),
   ];
   const { steps, kept } = request.force
-    ? { steps: changesBetween(now.state, await history.store.read(call.before)), kept: [] }
+    ? { steps: changesBetween(states.now, states.earlier), kept: [] }
     : traceBack(now.state, [call, ...later].map(sureChanges));
   // A stash is brought back, but never dropped: it may be the only copy of something.
   const wanted = steps.filter(({ path, after }) => isChosen(path) && (after || !isStash(path)));
+  const obstacles = refObstacles(wanted, states, elsewhere);
   // What is there now is overwritten only if the snapshot that undoes this undo will hold it.
-  const isSafe = (step: Change): boolean => !isUnsaved(step) && !leftOutAt(now.state, step.path);
-  const unsafe = wanted.filter((step) => !isSafe(step)).map(({ path }) => ({ path, reason: NOT_SAVED }));
+  const obstacleTo = (step: Change): string | undefined =>
+    isUnsaved(step) || leftOutAt(now.state, step.path) ? NOT_SAVED : obstacles.get(step.path);
+  const unsafe = wanted.flatMap((step) => {
+    const reason = obstacleTo(step);
+    return reason ? { path: step.path, reason } : [];
+  });
   const left = new Map(kept.map((one) => [one.path, one]));
   for (const { path } of doubtful) left.set(path, { path, reason: MAY_BE_EDITED });
   const standing = standingAfter(calls);
@@ -134,7 +179,9 @@ export async function planUndo(history: ProjectHistory, now: Snapshot, request: 
     later,
     redone,
     partial: request.paths !== undefined,
-    steps: wanted.filter(isSafe),
-    kept: [...left.values(), ...unsafe].filter(({ path }) => isChosen(path)),
+    steps: wanted.filter((step) => !obstacleTo(step)),
+    kept: [...left.values(), ...unsafe, ...(await beyondReach(history.root, states))].filter(({ path }) =>
+      isChosen(path),
+    ),
   };
 }

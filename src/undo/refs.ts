@@ -3,7 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { asLines, type GitPlace, git, gitRecords, gitRecordsOrNone } from "./git.ts";
 import { type Stamp, stampOf, statusOf } from "./stamps.ts";
-import type { Change, SnapshotEntry } from "./state.ts";
+import type { Change, SnapshotEntry, SnapshotState } from "./state.ts";
 import type { SnapshotStore } from "./store.ts";
 
 interface StoredProject {
@@ -17,13 +17,17 @@ export interface Refs {
   readonly stamps: readonly (readonly [string, Stamp | null])[];
 }
 
-const HEAD = "/HEAD";
+export const HEAD = "/HEAD";
 const BRANCH = "/branch/";
 const STASH = "/stash/";
 
 export const isStash = (key: string): boolean => key.startsWith(STASH);
 export const branchKey = (name: string): string => BRANCH + name;
 export const stashKey = (commit: string): string => STASH + commit;
+
+/** The key of the branch that this entry for HEAD names, unless it is detached. */
+export const branchAt = (head: SnapshotEntry | undefined): string | undefined =>
+  head?.id?.startsWith("refs/heads/") ? head.id.replace("refs/heads/", BRANCH) : undefined;
 
 /** As a person would name it: "branch main", "stash 1a2b3c4". */
 export const refName = (key: string): string =>
@@ -69,6 +73,27 @@ export async function readRefs(root: string): Promise<Refs> {
     ...(head ? [[HEAD, head] as const] : []),
   ];
   return { entries: pointers.map(([key, id]) => [key, { kind: "ref", id }]), stamps };
+}
+
+/** The keys of the branches that the repository's other working trees have checked out. */
+export async function branchesElsewhere(root: string, now: SnapshotState): Promise<Set<string>> {
+  const format = `--format=%(if)%(worktreepath)%(then)${BRANCH}%(refname:lstrip=2)%(end)`;
+  const keys = await gitRecordsOrNone({ folder: root }, ["for-each-ref", format, "refs/heads"]);
+  return new Set(keys.filter((key) => key !== branchAt(now.get(HEAD))));
+}
+
+const OPERATIONS = {
+  "rebase-merge": "rebase",
+  "rebase-apply": "rebase",
+  MERGE_HEAD: "merge",
+  CHERRY_PICK_HEAD: "cherry-pick",
+  REVERT_HEAD: "revert",
+};
+
+/** The command of git's that has stopped half way, as at a conflict. */
+export async function unfinishedOperation(root: string): Promise<string | undefined> {
+  const [own] = await gitRecordsOrNone({ folder: root }, ["rev-parse", "--absolute-git-dir"]);
+  return Object.entries(OPERATIONS).find(([name]) => own && statusOf(path.join(own, name)))?.[1];
 }
 
 /** Points a ref at `after`, provided that a branch still points at `before`. */

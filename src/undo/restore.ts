@@ -17,6 +17,8 @@ export interface UndoResult {
   readonly failed: readonly Kept[];
 }
 
+const OWNER = 0o700;
+
 /** The absolute path, once every folder above it is a real one: through a link, a write would leave the project. */
 function reach(root: string, relative: string, makeFolders: boolean): string {
   for (const parent of parentsOf(relative)) {
@@ -25,6 +27,11 @@ function reach(root: string, relative: string, makeFolders: boolean): string {
     if (!status && makeFolders) fs.mkdirSync(path.join(root, parent));
   }
   return path.join(root, relative);
+}
+
+/** `chmod` would follow a link that has taken the folder's place. */
+function setFolderMode(root: string, relative: string, mode: number): void {
+  if (statusOf(path.join(root, relative))?.isDirectory()) fs.chmodSync(reach(root, relative, false), mode);
 }
 
 function remove(file: string, { kind }: SnapshotEntry): void {
@@ -60,13 +67,19 @@ async function restoreFiles(
   const isReplacedInOneStep = ({ before, after }: Change): boolean =>
     !!after && (before?.kind === "folder") === (after.kind === "folder");
 
+  // Nothing can be put back in a folder that the call made read-only.
+  for (const { path: file, before } of outermostFirst) {
+    const mode = before?.kind === "folder" ? before.mode : undefined;
+    if (mode !== undefined && (mode & OWNER) !== OWNER)
+      await attempt(file, () => setFolderMode(root, file, mode | OWNER));
+  }
   for (const step of outermostFirst.toReversed()) {
     const { path: file, before } = step;
     if (before && !isReplacedInOneStep(step)) await attempt(file, () => remove(reach(root, file, false), before));
   }
   for (const { path: file, before, after } of folders)
     if (before?.kind !== "folder")
-      await attempt(file, () => fs.mkdirSync(reach(root, file, true), (after?.mode ?? 0) | 0o700));
+      await attempt(file, () => fs.mkdirSync(reach(root, file, true), (after?.mode ?? 0) | OWNER));
 
   const files = outermostFirst.flatMap(({ path: file, after }) => (hasContent(after) ? [{ file, after }] : []));
   const contents = await store.contents(files.map(({ after }) => after.id));
@@ -75,8 +88,7 @@ async function restoreFiles(
 
   // Last, since a folder may be read-only.
   for (const { path: file, after } of folders.toReversed())
-    if (statusOf(path.join(root, file))?.isDirectory())
-      await attempt(file, () => fs.chmodSync(reach(root, file, false), after?.mode ?? 0o700));
+    await attempt(file, () => setFolderMode(root, file, after?.mode ?? OWNER));
 }
 
 async function restoreRefs(history: ProjectHistory, steps: readonly Change[], attempt: Attempt): Promise<void> {

@@ -49,6 +49,27 @@ describe("what a snapshot holds", () => {
     expect([p.read("dist/a.js"), p.read(".gitignore")]).toEqual(["1", FILES[".gitignore"]]);
   });
 
+  it("names a folder that a call had git ignore, and can then bring it back", async () => {
+    const p = inRepository({ "build/run.sh": "mine\n", ".gitignore": "" });
+    p.git("rm", "--cached", "build/run.sh");
+    const { id } = await p.call(() => [p.write(".gitignore", "build\n"), p.write("build/run.sh", "theirs\n")]);
+    expect((await p.plan()).kept).toMatchObject([{ path: "build" }]);
+    await p.undo();
+    await p.undo({ id, force: true });
+    expect(p.read("build/run.sh")).toBe("mine\n");
+  });
+
+  it.runIf(posix)("is put back in folders that a call made read-only", async () => {
+    const p = recorded(FILES);
+    const before = treeOf(p.cwd);
+    await p.call(() => {
+      for (const file of ["src/a.ts", "new/b.ts"]) p.write(file, "two\n");
+      for (const folder of ["src", "new"]) fs.chmodSync(p.at(folder), 0o555);
+    });
+    expect((await p.undo()).failed).toEqual([]);
+    expect(treeOf(p.cwd)).toEqual(before);
+  });
+
   it("is not hidden from by a cache's marker", async () => {
     const p = recorded(FILES);
     await p.call(() => [p.write("src/CACHEDIR.TAG", ""), p.write("src/a.ts", "gone")]);
@@ -182,6 +203,50 @@ describe("the repository", () => {
     await p.call(() => p.git(...args));
     await p.undo();
     expect(state()).toBe(before);
+  });
+
+  it.each([false, true])("keeps what was committed in another worktree during a call (forced: %s)", async (force) => {
+    const p = inRepository();
+    p.git("worktree", "add", "-b", "other", "../other");
+    const commit = () => gitIn(p.at("../other"))("commit", "--allow-empty", "-m", "Theirs");
+    await p.call(() => [p.write("src/a.ts", "two\n"), commit()]);
+    await p.call(commit);
+    const theirs = p.git("rev-parse", "other");
+    expect((await p.plan({ force })).kept).toEqual([
+      { path: "/branch/other", reason: expect.stringMatching(/worktree/) },
+    ]);
+    await p.undo({ force });
+    expect([p.read("src/a.ts"), p.git("rev-parse", "other")]).toEqual(["one\n", theirs]);
+  });
+
+  it.each([
+    ["branch topic", "checkout topic"],
+    ["checkout -b topic", "branch -D main"],
+    ["checkout -b topic", "worktree add ../other main"],
+  ])("stays on a branch of its own after a call's git %s and the person's git %s", async (call, later) => {
+    const p = inRepository();
+    await p.call(() => p.git(...call.split(" ")));
+    p.git(...later.split(" "));
+    await p.undo();
+    expect(p.git("status", "--short", "--branch")).toBe("## topic\n");
+  });
+
+  it("takes back a first commit", async () => {
+    const p = recorded(FILES);
+    p.git("init", "-b", "main");
+    await p.call(() => [p.git("add", "-A"), p.git("commit", "-m", "Start")]);
+    await p.undo();
+    expect(p.git("for-each-ref")).toBe("");
+  });
+
+  it("names a merge that the call left unfinished", async () => {
+    const p = inRepository();
+    p.git("checkout", "-b", "topic");
+    p.write("src/a.ts", "two\n");
+    p.git("commit", "-am", "Second");
+    p.git("checkout", "main");
+    await p.call(() => p.git("merge", "--no-ff", "--no-commit", "topic"));
+    expect((await p.plan()).kept).toEqual([{ path: ".git", reason: expect.stringContaining("git merge --abort") }]);
   });
 });
 

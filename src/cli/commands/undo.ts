@@ -10,7 +10,7 @@ import { isWithin } from "../../text/within.ts";
 import { counted } from "../../text/words.ts";
 import { summarize } from "../../undo/diff.ts";
 import { type ProjectHistory, type RecordedCall, shortIdOf } from "../../undo/history.ts";
-import { type Kept, planUndo } from "../../undo/plan.ts";
+import { EDITED_SINCE, type Kept, planUndo } from "../../undo/plan.ts";
 import { refName } from "../../undo/refs.ts";
 import { applyUndo } from "../../undo/restore.ts";
 import { isRef } from "../../undo/state.ts";
@@ -71,7 +71,8 @@ async function undo(id: string | undefined, flags: UndoFlags): Promise<void> {
   if (plan.steps.length > 0) print("");
   for (const line of await redactedDiff(history, plan.steps))
     print(inert(line.replace(/\r$/, "").replaceAll("\t", "    "), LONGEST_LINE));
-  printReasons("Left as it is (--force takes back later changes too):", plan.kept);
+  const forceHelps = plan.kept.some(({ reason }) => reason.startsWith(EDITED_SINCE));
+  printReasons(`Left as it is${forceHelps ? " (--force takes back later changes too)" : ""}:`, plan.kept);
   if (plan.steps.length === 0) return print("\nThere is nothing to put back.");
   if (!(await mayProceed(flags))) return;
 

@@ -7,7 +7,7 @@ import { type HostFile, hookedHosts, hostFiles } from "./host-files.ts";
 import type { Installation } from "./installation.ts";
 import { type Journal, readJournal, writeJournal } from "./journal.ts";
 import { overridesAmong } from "./local-overrides.ts";
-import { hookFilesOf, type OwnFile, planOwnFile, sandboxFilesOf } from "./own-files.ts";
+import { hookFilesOf, type OwnFile, planOwnFile, sandboxFilesOf, writeHostFiles } from "./own-files.ts";
 import { type InitScan, review } from "./review.ts";
 import { ownProxyOf } from "./servers.ts";
 import { planConfig } from "./user-config.ts";
@@ -61,13 +61,8 @@ export async function planInit(options: InitOptions): Promise<InitPlan> {
       .flatMap((found) => orFault(found.file, faults, () => planSettings(found, options, journal))),
     ...overrides.flatMap((one) => planOverride(one, options, journal, faults)),
   ];
-  const own = planOwnFiles(settings, options, journal, faults);
-  // Settings must never name a launcher that is not there, so it is written before them and removed after them.
-  const hosts = [
-    ...own.filter(({ after }) => after !== undefined),
-    ...settings,
-    ...own.filter(({ after }) => after === undefined),
-  ];
+  // A launcher is written before the settings that name it.
+  const hosts = [...planOwnFiles(settings, options, journal, faults), ...settings];
   // A project that has moved needs no edit, but `uninstall` must learn its new place.
   const edited = hosts.filter((change) => changesFile(change) || change.servers.some(ownProxyOf));
   for (const { before, journalEntry } of edited) journal.files[before.file] = journalEntry;
@@ -90,5 +85,5 @@ export function applyInit({ hosts, config, lock, journal }: InitPlan, { state }:
   const faults = writeChanges([config]);
   if (faults.length > 0) return faults;
   if (lock.done.length > 0) writeLock(lock.file, lock.entries);
-  return writeChanges(hosts);
+  return writeHostFiles(hosts);
 }

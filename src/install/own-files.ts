@@ -4,11 +4,12 @@ import type { HookedHost } from "../knowledge/hosts/host.ts";
 import { HOOKED_HOSTS } from "../knowledge/hosts/index.ts";
 import type { Machine } from "../knowledge/paths.ts";
 import { bashPath } from "../sandbox/back-end.ts";
-import { type FileChange, noChange } from "./change.ts";
+import { type FileChange, type FileFault, noChange, writeChanges } from "./change.ts";
 import { type FileContent, readFile } from "./files.ts";
 import { userFile } from "./host-files.ts";
 import type { Installation } from "./installation.ts";
 import { hookWords, ownCommandWords, shellLine } from "./own-command.ts";
+import { isLauncher } from "./shell-prefix.ts";
 
 /** A file that is Toolfence's alone, such as the script or the plugin through which a host reaches the hook. */
 export interface OwnFile {
@@ -62,4 +63,13 @@ export function planOwnFile({ file, content, purpose }: OwnFile, wanted: boolean
   const after = wanted ? content : undefined;
   const verb = wanted ? (before.content === undefined ? "add" : "update") : "remove";
   return { before, after, done: after === before.content ? [] : [`${verb} ${purpose}`], left: [] };
+}
+
+export const removesLauncher = ({ before, after }: FileChange): boolean =>
+  after === undefined && HOOKED_HOSTS.some((host) => isLauncher(before.file, host));
+
+/** Every command fails while settings name a launcher that is gone, so that goes last, and only if all else was written. */
+export function writeHostFiles(changes: readonly FileChange[]): FileFault[] {
+  const faults = writeChanges(changes.filter((change) => !removesLauncher(change)));
+  return faults.length > 0 ? faults : writeChanges(changes.filter(removesLauncher));
 }

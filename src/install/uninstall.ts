@@ -12,9 +12,9 @@ import { hostFiles, type SetupTarget, whyOutOfReach } from "./host-files.ts";
 import type { Installation } from "./installation.ts";
 import { type Journal, type JournalEntry, readJournal, removeJournal, undoLogOf, writeJournal } from "./journal.ts";
 import { removeCopies } from "./local-overrides.ts";
-import { hookFilesOf, isOwnFile, sandboxFilesOf } from "./own-files.ts";
+import { hookFilesOf, isOwnFile, removesLauncher, sandboxFilesOf, writeHostFiles } from "./own-files.ts";
 import { isProxied, serversOf, unwrapServers } from "./servers.ts";
-import { isLauncher, removePrefix } from "./shell-prefix.ts";
+import { removePrefix } from "./shell-prefix.ts";
 import { lockBeside, splitLock } from "./user-lock.ts";
 
 interface UninstallChange extends FileChange {
@@ -96,9 +96,7 @@ export function planUninstall(setup: SetupTarget, installation: Installation): U
   ];
   const isNeeded = faults.length > 0 || hosts.some(({ isUndone }) => !isUndone);
   // Settings that could not be edited may still name a launcher, and every command would fail without it.
-  const isLauncherFile = ({ before }: UninstallChange): boolean =>
-    HOOKED_HOSTS.some((host) => isLauncher(before.file, host));
-  const planned = faults.length > 0 ? hosts.filter((change) => !isLauncherFile(change)) : hosts;
+  const planned = faults.length > 0 ? hosts.filter((change) => !removesLauncher(change)) : hosts;
   return { hosts: planned, config: planConfig(config, journal, isNeeded), journal, faults };
 }
 
@@ -110,7 +108,7 @@ function unlock(file: string, files: readonly string[], home: string): void {
 
 export function applyUninstall(plan: UninstallPlan, { machine }: SetupTarget, installation: Installation): FileFault[] {
   const { hosts, config, journal } = plan;
-  const faults = writeChanges(hosts);
+  const faults = writeHostFiles(hosts);
   const written = hosts.filter(({ before }) => !faults.some(({ file }) => file === before.file));
   const undone = written.filter(({ isUndone }) => isUndone).map(({ before }) => before.file);
   const folders = undone.flatMap((file) => journal.files[file]?.folder ?? []);

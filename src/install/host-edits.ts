@@ -5,6 +5,7 @@ import { type LauncherUse, onlyMasks } from "../doors/exec/launcher.ts";
 import type { HookedHost } from "../knowledge/hosts/host.ts";
 import { bashPath } from "../sandbox/back-end.ts";
 import type { Server } from "../surface/surface.ts";
+import { child } from "../surface/tree.ts";
 import { Failure } from "../text/failure.ts";
 import { isWithin } from "../text/within.ts";
 import { type FileChange, type FileFault, orFault } from "./change.ts";
@@ -141,10 +142,16 @@ function planHostFile(edit: FileEdit, options: InitOptions): InitChange {
   return { ...edit.finish(listsServers ? serversOf(edit.document).filter(isProxied) : []), launcher };
 }
 
-function copyServers(local: FileEdit, keys: Keys, originals: readonly Server[], from: string): void {
-  const stale = staleCopies(local.document, keys, originals, local.undoLog);
+/** A copy stays while its original is approved, also one that only an earlier `--remote` could wrap. */
+function copyServers(
+  local: FileEdit,
+  keys: Keys,
+  { approved, wrappable }: Record<"approved" | "wrappable", readonly Server[]>,
+  from: string,
+): void {
+  const stale = staleCopies(local.document, keys, approved, local.undoLog);
   const kept = removeCopies(local.document, local.undoLog, stale);
-  local.document = addCopies(kept, keys, originals, local.undoLog);
+  local.document = addCopies(kept, keys, wrappable, local.undoLog);
   local.done.push(...stale.map(({ name }) => `drop the earlier copy of ${name.value}`));
   if (local.document !== kept)
     local.done.push(`copy the servers that you approved from ${from}, which stays as your team has it`);
@@ -168,18 +175,20 @@ export function planOverride(
   }
   const trial = wrapServers(plain.document, wrapOptions(files.shared, options), new Map());
   noteChosenConfigs(shared);
-  shared.leave(trial.left);
-  const originals = trial.changed.filter(({ name }) => answerFor(name.value) === "approved");
+  const isApproved = ({ name }: Server): boolean => answerFor(name.value) === "approved";
+  const originals = {
+    approved: serversOf(plain.document).filter(isApproved),
+    wrappable: trial.changed.filter(isApproved),
+  };
+  const copies = orFault(files.local.file, faults, () => {
+    copyServers(local, keys, originals, path.basename(files.shared.file));
+    return { ...planHostFile(local, options), copiedFrom: files.shared.file };
+  });
+  shared.leave(trial.left.filter(({ server }) => !child(local.document.root, ...keys, server.name.value)));
   const reason = `you have not approved it yet; ${approvalAdvice(files.shared.host)}`;
   shared.leave(trial.changed.filter(({ name }) => !answerFor(name.value)).map((server) => ({ server, reason })));
   const handWrapped = serversOf(plain.document).filter(isProxied);
-  return [
-    ...orFault(files.shared.file, faults, () => shared.finish(handWrapped)),
-    ...orFault(files.local.file, faults, () => {
-      copyServers(local, keys, originals, path.basename(files.shared.file));
-      return { ...planHostFile(local, options), copiedFrom: files.shared.file };
-    }),
-  ];
+  return [...orFault(files.shared.file, faults, () => shared.finish(handWrapped)), ...copies];
 }
 
 export const planSettings = (found: HostFile, options: InitOptions, journal: Journal): InitChange =>

@@ -90,7 +90,9 @@ async function underAdministrator(own: Config, projectFolder: string, main?: str
  */
 export async function loadConfig(named?: string, projectFolder = process.cwd(), main?: string): Promise<Config> {
   const own = userConfigFile();
-  const file = named === undefined ? (isPresent(own) ? own : undefined) : path.resolve(named);
+  // A config folder that may not be looked into is an error. A home that may not be, as for a service, holds no config.
+  const hasOwn = isPresent(path.dirname(own)) && !isMissing(own);
+  const file = named === undefined ? (hasOwn ? own : undefined) : path.resolve(named);
   if (file === own && isMissing(own))
     throw new Failure(`the config ${own} is gone; restore it, or run \`toolfence init\` to write a new one`);
   const settings = file === undefined ? {} : settingsIn(await readSettings(file), projectFolder, main);

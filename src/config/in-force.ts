@@ -14,6 +14,9 @@ const DEFAULT_PATHS = "the working folder, the server's folders and the temporar
 const CHOICES = ["mode", "preset", "contracts"] as const;
 const LISTS = ["paths", "extra_paths", "read", "hosts", "fetch", "emails", "names"] as const;
 
+/** The password, after a name that may hold an `@` itself; or a token that stands alone before a web host. */
+const URL_CREDENTIAL = /(?<=:\/\/[^/:]*:).*@|(?<=https?:\/\/)[^/:]*@/i;
+
 /** Headers, environments, a webhook and a URL's password and query hold credentials of any shape. */
 const withoutSecrets = (value: unknown): unknown =>
   JSON.parse(
@@ -21,9 +24,12 @@ const withoutSecrets = (value: unknown): unknown =>
       if (/^(headers|env|webhook)$/.test(key) && typeof item === "object")
         return Object.fromEntries(Object.keys(item ?? {}).map((name) => [name, redactionOf("secret")]));
       if (typeof item !== "string") return item;
-      return redactSecrets(item.replace(/(:\/\/[^/:@]*:).*@/, "$1***@").replace(/^(\w+:\/\/[^?]*\?).+/s, "$1***"));
+      return redactSecrets(item.replace(URL_CREDENTIAL, "***@").replace(/^(\w+:\/\/[^?]*\?).+/s, "$1***"));
     }),
   );
+
+export const holdsSecrets = ({ settings }: Config): boolean =>
+  JSON.stringify(withoutSecrets(settings)) !== JSON.stringify(settings);
 
 /** A setting's value in one config, and whether its file sets it. */
 type Reader = (config: Config) => { readonly value: unknown; readonly written: unknown };

@@ -8,6 +8,8 @@ import { matchesWildcard } from "../text/search.ts";
 import type { Config } from "./schema.ts";
 
 const CONTRACTS = ["off", "on", "only"] as const;
+/** A config that `init` wrote before the administrator came lists some ninety hosts. */
+const MOST_NAMED = 10;
 const KINDS = { hosts: "host", fetch: "host", emails: "email", names: "name" } as const;
 
 /** By real paths, since a link may lead out of the scope. A missing path does not count: a link could be made there later. */
@@ -37,7 +39,9 @@ function tighterScope(
   /** The entries of the user's own list that the administrator's scope covers, if the user wrote such a list. */
   function narrowed(key: keyof Config["scope"], fits: (entry: string) => boolean): string[] | undefined {
     const entries = own.settings.scope?.[key] && own.scope[key];
-    for (const entry of entries ?? []) if (!fits(entry)) ignore(`scope.${key} entry ${JSON.stringify(entry)}`);
+    const wider = (entries ?? []).filter((entry) => !fits(entry));
+    if (wider.length > MOST_NAMED) ignore(`each of ${wider.length} entries in scope.${key}`);
+    else for (const entry of wider) ignore(`scope.${key} entry ${JSON.stringify(entry)}`);
     return entries?.filter(fits);
   }
   const listed = (key: keyof typeof KINDS, outer = base[key]): readonly string[] =>

@@ -1,8 +1,7 @@
 // The settings in force for one tool.
 
 import { matchesWildcard } from "../text/search.ts";
-import type { Config } from "./config.ts";
-import type { ToolConfig } from "./schema.ts";
+import type { Config, ToolConfig } from "./schema.ts";
 
 type Argument = NonNullable<ToolConfig["args"]>[string];
 
@@ -42,6 +41,15 @@ function tighterTool(base: ToolConfig, own: ToolConfig, { contracts }: Pick<Conf
   };
 }
 
+/** One entry over another, key by key, so that setting one argument keeps the limits on the others. */
+export function overlaid(base: ToolConfig | undefined, entry: ToolConfig): ToolConfig {
+  const args = Object.entries(entry.args ?? {}).map(([name, argument]) => [
+    name,
+    { ...base?.args?.[name], ...argument },
+  ]);
+  return { ...base, ...entry, ...(entry.args && { args: { ...base?.args, ...Object.fromEntries(args) } }) };
+}
+
 const specificity = (pattern: string): number =>
   pattern.includes("*") ? pattern.replaceAll("*", "").length : Number.MAX_SAFE_INTEGER;
 
@@ -53,15 +61,9 @@ export function settingsFor(
   beneath: ToolConfig = {},
 ): ToolConfig {
   const fitting = Object.entries(table).filter(([pattern]) => matchesWildcard(pattern.split("*"), `${server}/${tool}`));
-  let merged = beneath;
-  for (const [, entry] of fitting.sort(([a], [b]) => specificity(a) - specificity(b))) {
-    const args = Object.entries(entry.args ?? {}).map(([name, argument]) => [
-      name,
-      { ...merged.args?.[name], ...argument },
-    ]);
-    merged = { ...merged, ...entry, args: { ...merged.args, ...Object.fromEntries(args) } };
-  }
-  return merged;
+  return fitting
+    .sort(([a], [b]) => specificity(a) - specificity(b))
+    .reduce((merged, [, entry]) => overlaid(merged, entry), beneath);
 }
 
 /** What is in force for a tool. `beneath` holds the defaults that the config overrides. */

@@ -1,6 +1,7 @@
 import path from "node:path";
+import { administratorFile } from "../config/administrator.ts";
 import { readSettings } from "../config/config.ts";
-import { projectKeyOf } from "../config/projects.ts";
+import { projectKeyOf, projectNames } from "../config/projects.ts";
 import { originsAt } from "../guard/tools/shell-context.ts";
 import { DOCUMENTATION_HOSTS } from "../knowledge/endpoints.ts";
 import { child, entriesOf, scalarOf } from "../surface/tree.ts";
@@ -22,13 +23,19 @@ mode = "${mode}"
 # Calls inside the scope run without a question. It also holds the project that the agent works in.
 [scope]
 # Repositories, channels and accounts that may be acted on from every project.
-names = []
+# names = ["acme/shared"]
 # Hosts that may be sent to.
-hosts = []
+# hosts = ["*.example.com"]
 # Hosts that may only be read.
 fetch = [
 ${[...DOCUMENTATION_HOSTS, "localhost", "127.0.0.1"].map((host) => `  ${quote(host)},\n`).join("")}]
 `;
+
+/** Each list of a user's takes the place of the administrator's, so any that `init` wrote would only cause questions. */
+const MANAGED_CONFIG = `# Settings here can only tighten your administrator's. \`toolfence config\` shows what is in force.
+`;
+
+const dotted = (keys: readonly string[]): string => keys.map((key) => (/^\w+$/.test(key) ? key : quote(key))).join(".");
 
 function adding(document: Document, table: readonly string[], key: string, values: readonly string[]): Splice[] {
   const { root, text, newline } = document;
@@ -40,13 +47,18 @@ function adding(document: Document, table: readonly string[], key: string, value
     return append(document, list, (separator) => words.join(`,${separator}`));
   }
   const written = `[${words.join(", ")}]`;
+  // No header or line can add to a table in braces, or to one inside it.
+  for (let depth = table.length; depth > 0; depth--) {
+    const holder = child(root, ...table.slice(0, depth));
+    if (holder?.kind !== "map" || !document.isBracketed(holder)) continue;
+    const member = `${dotted([...table.slice(depth), key])} = ${written}`;
+    return [insertion(holder.span.start + 1, ` ${member}${holder.entries.length > 0 ? "," : " "}`)];
+  }
   const last = entriesOf(scope).at(-1);
   if (scope?.kind === "map" && last) return addMember(document, scope, last, key, written);
-  if (scope && document.isBracketed(scope)) return [insertion(scope.span.start + 1, ` ${key} = ${written} `)];
   if (scope) return [insertion(document.lineEnd(scope.span.end), `${newline}${key} = ${written}`)];
   const gap = text === "" ? "" : newline.repeat(text.endsWith("\n") ? 1 : 2);
-  const header = table.map((name) => (/^\w+$/.test(name) ? name : quote(name))).join(".");
-  return [insertion(text.length, `${gap}[${header}]${newline}${key} = ${written}${newline}`)];
+  return [insertion(text.length, `${gap}[${dotted(table)}]${newline}${key} = ${written}${newline}`)];
 }
 
 /** Adds values to one list of a valid config's scope: the shared one, or that of the project with this key. */
@@ -70,13 +82,15 @@ export async function planConfig(
 ): Promise<FileChange> {
   const before = attempt(() => readFile(file));
   if (before instanceof Failure) throw new Failure(`${file}: ${before.message}`);
+  const administrator = administratorFile();
+  if (observe && administrator) throw new Failure(`--observe cannot loosen ${administrator}, which sets the mode`);
   const mode = observe ? "observe" : "enforce";
-  const text = before.content?.replace(/^\uFEFF/, "") ?? starterConfig(mode);
+  const text = before.content?.replace(/^\uFEFF/, "") ?? (administrator ? MANAGED_CONFIG : starterConfig(mode));
   const settings = await readSettings(file, text);
   if (observe && settings.mode !== "observe")
     throw new Failure(`--observe is for a first run; ${file} exists, so set mode = "observe" there`);
-  const done =
-    before.content === undefined ? [`create it, in ${mode} mode, with common documentation hosts in scope`] : [];
+  const how = administrator ? `under ${administrator}` : `in ${mode} mode, with common documentation hosts in scope`;
+  const done = before.content === undefined ? [`create it, ${how}`] : [];
 
   const earlier = journal.names.splice(0);
   const shared = earlier.filter((name) => settings.scope?.names?.includes(name));
@@ -89,12 +103,11 @@ export async function planConfig(
     ...Object.fromEntries(others.filter(([, names]) => names.some((name) => earlier.includes(name)))),
     ...originsAt(setup.project ? [setup.project] : []),
   };
-  for (const [folder, origin] of Object.entries(projects)) {
-    const key = projectKeyOf(settings, folder) ?? folder;
+  for (const [folder, origin] of administrator ? [] : Object.entries(projects)) {
     // A list that is there is the user's, even an empty one.
-    if (settings.projects?.[key]?.scope?.names || origin.length === 0) continue;
+    if (projectNames(settings, folder) || origin.length === 0) continue;
     const names = origin.filter((name) => !takenOut.includes(name));
-    document = addToScope(document, "names", names, key);
+    document = addToScope(document, "names", names, projectKeyOf(settings, folder));
     const which = names.length > 0 ? `the repository ${names.join(", ")}` : "no repository";
     done.push(`put ${which} in the scope of ${folder}`);
   }

@@ -106,6 +106,31 @@ test("a config, lock or scope file that is a broken link is not taken for absent
   expect(() => loadManifest(path.join(cwd, "a.clad.toml"))).toThrow(cause);
 });
 
+test.runIf(process.getuid?.())("a config in a folder that may not be read is not taken for absent", async () => {
+  const { home, cwd } = project();
+  vi.stubEnv("XDG_CONFIG_HOME", home);
+  fs.mkdirSync(path.dirname(userConfigFile()), { recursive: true, mode: 0o600 });
+  await expect(loadConfig(undefined, cwd)).rejects.toThrow("EACCES");
+});
+
+test("every table that names a project applies, and keeps the shared limits on other arguments", async () => {
+  const { place, config } = load("");
+  const [one, another] = [place.cwd, `${place.cwd}${path.sep}`].map((folder) => JSON.stringify(folder));
+  place.write(
+    "toolfence.toml",
+    `tools."bank/pay".args.amount = { type = "number", max = 10 }
+    projects.${one}.scope.names = ["acme/site"]
+    [projects.${another}]
+    scope.names = ["general"]
+    tools."bank/pay".args.to.type = "email"`,
+  );
+  expect((await config()).scope.names).toEqual(["acme/site", "general"]);
+  expect(toolSettings(await config(), "bank", "pay").args).toEqual({
+    amount: { type: "number", max: 10 },
+    to: { type: "email" },
+  });
+});
+
 test("key by key, an exact name wins over a pattern, and a longer pattern over a shorter", async () => {
   const config = await load(`
     [tools."mail/send"]
@@ -270,6 +295,15 @@ test("a token in a URL's query is not shown", async () => {
   const { config } = load('audit.forward.endpoint = "https://collector.example/v1/logs?key=hunter2"');
   const shown = JSON.stringify(settingsInForce(await config()));
   expect(shown).toContain("https://collector.example/v1/logs?***");
+  expect(shown).not.toContain("hunter2");
+});
+
+test.each([
+  'ledger.url = "postgres://admin@server:hunter2@db.example/log"',
+  'audit.forward.endpoint = "https://hunter2@collector.example/v1/logs"',
+])("the credential in %s is not shown", async (setting) => {
+  const shown = JSON.stringify(settingsInForce(await load(setting).config()));
+  expect(shown).toMatch(/\*\*\*@\w+\.example/);
   expect(shown).not.toContain("hunter2");
 });
 

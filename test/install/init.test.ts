@@ -6,6 +6,7 @@ import { projectFolder } from "../../src/install/host-files.ts";
 import { applyInit, changesAnything, planInit } from "../../src/install/init.ts";
 import { isInPackageCache } from "../../src/install/installation.ts";
 import { review } from "../../src/install/review.ts";
+import { applyUninstall, planUninstall } from "../../src/install/uninstall.ts";
 import { lockedServer } from "../../src/registry/enforce.ts";
 import { contentsOf, machineWith } from "./support.ts";
 
@@ -101,7 +102,8 @@ describe("init", () => {
     await box.init();
     const { command, args: written } = JSON.parse(box.read(".mcp.json")).mcpServers.notes;
     expect([command, ...written]).toEqual([...box.proxy, "--", "notes"]);
-    expect(box.read(CONFIG)).toMatch(/^mode = "enforce".*names = \[\]/ms);
+    expect(box.read(CONFIG)).toMatch(/^mode = "enforce"/m);
+    expect(box.read(CONFIG)).not.toMatch(/^names/m);
   });
 
   it("follows no link out of a project, and leaves an administrator's file", async () => {
@@ -212,7 +214,7 @@ describe("init", () => {
   it("adds no second hook beside one that a person wrote", async () => {
     const own = JSON.stringify({ hooks: { PreToolUse: [{ hooks: [{ command: "toolfence hook" }] }] } });
     const box = machineWith({ "~/.claude/settings.json": own });
-    expect((await box.init()).hosts[0].left).toHaveLength(1);
+    expect((await box.init()).hosts.flatMap(({ left }) => left)).toHaveLength(1);
     expect(box.read("~/.claude/settings.json")).toBe(own);
   });
 
@@ -243,6 +245,18 @@ describe("uninstall", () => {
     await box.init({ where: { project: box.at("new") } });
     expect(box.uninstall().hosts.flatMap(({ left }) => left)).toEqual([expect.stringContaining("has moved")]);
     expect(box.read("new/.mcp.json")).toBe(NOTES);
+  });
+
+  it.runIf(process.platform === "linux")("keeps the launcher for settings that could not be written", async () => {
+    const box = machineWith({ "~/.claude/settings.json": "{}" });
+    await box.init();
+    const launcher = JSON.parse(box.read("~/.claude/settings.json")).env.CLAUDE_CODE_SHELL_PREFIX;
+    const plan = planUninstall(box.setup, box.installation);
+    box.edit("~/.claude/settings.json", (text) => `${text}\n`);
+    expect(applyUninstall(plan, box.setup, box.installation)).toHaveLength(1);
+    expect(fs.existsSync(launcher)).toBe(true);
+    box.uninstall();
+    expect(fs.existsSync(launcher)).toBe(false);
   });
 
   it("works without its record", async () => {

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { loadConfig } from "../../src/config/config.ts";
 import { checkServers } from "../../src/install/doctor/server-check.ts";
 import { documentOf, readFile } from "../../src/install/files.ts";
@@ -33,6 +33,29 @@ describe("a project's repository", () => {
       ["client/billing"],
       [],
     ]);
+  });
+
+  it.each([
+    "projects = {}",
+    'projects = { "/else" = {} }',
+    "[projects]\nHERE = { scope.hosts = [] }",
+    "projects.HERE = {}",
+  ])("is added to a table in braces: %s", async (written) => {
+    const box = machineWith({ ".mcp.json": NOTES, ".git/config": origin("acme/site") });
+    box.write(CONFIG, written.replace("HERE", JSON.stringify(box.cwd)));
+    await box.init();
+    expect(await namesIn(box, box.cwd)).toEqual(["acme/site"]);
+  });
+
+  it("is left to an administrator, whose scope and mode init does not narrow", async () => {
+    const scope = { hosts: ["*.corp.example"], fetch: ["wiki.example"], names: ["acme/*"] };
+    const lists = Object.entries(scope).map(([key, list]) => `scope.${key} = ${JSON.stringify(list)}\n`);
+    const admin = `mode = "observe"\n${lists.join("")}`;
+    const box = machineWith({ ".mcp.json": NOTES, ".git/config": origin("acme/site"), "../admin.toml": admin });
+    vi.stubEnv("TOOLFENCE_ADMIN_CONFIG", box.at("../admin.toml"));
+    onTestFinished(() => void vi.unstubAllEnvs());
+    await box.init();
+    expect(await loadConfig(box.at(CONFIG), box.cwd)).toMatchObject({ mode: "observe", scope, notices: [] });
   });
 
   /** What release 0.1.0 left after `init` in three projects, of which only the second has a file in the journal. */
@@ -130,6 +153,15 @@ describe("a tracked .mcp.json", () => {
       expect(fs.existsSync(box.at("~/.claude.json"))).toBe(false);
     },
   );
+
+  it("keeps the copy of a remote server when init is run again without --remote", async () => {
+    const box = team({ ".mcp.json": listing({ docs: { type: "http", url: "https://mcp.example.com/mcp" } }) });
+    box.track();
+    await box.init({ remote: true });
+    const again = await box.init();
+    expect([changesAnything(again), again.hosts.flatMap(({ left }) => left)]).toEqual([false, []]);
+    expect(box.local().docs.args).toContain("--url");
+  });
 
   it("is restored if an earlier init had changed it", async () => {
     const box = team();

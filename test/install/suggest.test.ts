@@ -91,6 +91,14 @@ it("turns an observed day into the entries that silence it, less what a page pla
   expect(await day.suggestion()).toMatchObject({ add: [], settled: 6, diff: "" });
 });
 
+it("shows no password that stands beside the change", async () => {
+  const settings = '[ledger]\nurl = "postgres://audit:hunter2@db.example/log"\n';
+  const config = await loadConfig(workday(settings).config);
+  const diff = diffFor([{ key: "hosts", value: "api.example.com", questions: 2 }], config);
+  expect(diff).not.toContain("hunter2");
+  expect(applyPatch(settings, diff)).toBe(`${settings}\n[scope]\nhosts = ["api.example.com"]\n`);
+});
+
 it("counts only what a person approved, so an agent cannot make a destination routine by repeating it", async () => {
   const day = workday("");
   for (const step of ["a", "b", "c"]) {

@@ -1,7 +1,8 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import type { Config } from "../../config/config.ts";
+import { holdsSecrets } from "../../config/in-force.ts";
 import { userConfigFile } from "../../config/locations.ts";
-import { projectKeyOf } from "../../config/projects.ts";
+import { projectKeyOf, projectNames } from "../../config/projects.ts";
 import { checkoutAt } from "../../config/repository.ts";
 import { originsAt } from "../../guard/tools/shell-context.ts";
 import { contentOf, documentOf, readFile } from "../files.ts";
@@ -124,13 +125,13 @@ export function diffFor(add: readonly Counted[], config: Config): string {
     const values = group.map(({ value }) => value).sort();
     if (project === undefined) return addToScope(edited, key, values);
     const { main } = checkoutAt(project);
-    const table = projectKeyOf(own.settings, main) ?? main;
     // A project's own list of names takes the place of its origin, which must then be in it.
-    const origin =
-      key === "names" && !own.settings.projects?.[table]?.scope?.names ? originsAt([main])[main] : undefined;
-    return addToScope(edited, key, [...(origin ?? []), ...values], table);
+    const origin = key === "names" && !projectNames(own.settings, main) ? originsAt([main])[main] : undefined;
+    return addToScope(edited, key, [...(origin ?? []), ...values], projectKeyOf(own.settings, main));
   }, documentOf(before));
   const { file, content = "" } = before;
   const after = contentOf(document, before);
-  return createTwoFilesPatch(file, file, content, after, undefined, undefined, { headerOptions: FILE_HEADERS_ONLY });
+  // The lines around a change could be those of a password.
+  const options = { headerOptions: FILE_HEADERS_ONLY, context: holdsSecrets(own) ? 0 : 4 };
+  return createTwoFilesPatch(file, file, content, after, undefined, undefined, options);
 }

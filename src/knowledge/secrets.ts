@@ -59,7 +59,8 @@ function* privateKeys(text: string): Generator<Secret> {
   }
 }
 
-const URL_PASSWORD = /:\/\/([^\s:/?#@"'\\]{0,128}):([^\s/?#"'\\]{3,256})@(?=[\w[])/g;
+/** The name may hold an `@` of its own, as a mailbox or an Azure database's user does. */
+const URL_PASSWORD = /:\/\/([^\s:/?#"'\\]{0,128}):([^\s/?#"'\\]{3,256})@(?=[\w[])/g;
 
 function* urlPasswords(text: string): Generator<Secret> {
   for (const { 0: whole, 1: user, 2: password = "", index } of matchesIn(text, URL_PASSWORD)) {

@@ -68,6 +68,8 @@ test.each([
   [`?q=t%3D${githubToken}&x`, "?q=t%3D[redacted GitHub token]&x"],
   [`https://x:${githubToken}@example.com`, "https://x:[redacted GitHub token]@example.com"],
   [`postgres://app:${noise(10)}@db/app`, "postgres://app:[redacted password in a URL]@db/app"],
+  [`postgres://app@srv:${noise(10)}@db/app`, "postgres://app@srv:[redacted password in a URL]@db/app"],
+  ["ssh://git@code.example:22/team/app.git@v1", "ssh://git@code.example:22/team/app.git@v1"],
   [`a ${armour("BEGIN")}\r\n${noise(64)}\r\n${noise(9)}\r\n${armour("END")} b`, "a [redacted private key] b"],
   [`"${armour("BEGIN")}\\n${noise(64)}\\n${armour("END")}\\n"`, '"[redacted private key]\\n"'],
   [`${armour("BEGIN")}\n${noise(64)}\n${noise(63)}\nCut short.`, "[redacted private key]\nCut short."],

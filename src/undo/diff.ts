@@ -77,3 +77,10 @@ export async function diffLines(store: SnapshotStore, changes: readonly Change[]
   });
   return all.length > shown.length ? [...lines, `(and ${all.length - shown.length} more files)`] : lines;
 }
+
+/** What the changed files held before and after. */
+export async function textsIn(store: SnapshotStore, changes: readonly Change[]): Promise<string[]> {
+  const blobs = changes.flatMap(({ before, after }) => [before, after].filter(hasContent));
+  const contents = await store.contents(blobs.map(({ id }) => id));
+  return [...contents.values()].filter(({ length }) => length <= LARGEST_TEXT).map(String);
+}

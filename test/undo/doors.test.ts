@@ -42,6 +42,18 @@ it.skipIf(process.platform === "win32")("what a manifest's program changes can b
   expect(notes()).toBe("mine");
 });
 
+it.skipIf(process.platform === "win32")("a deleted env file's value is hidden in the other files of a diff", () => {
+  const place = project({
+    "update.clad.toml": manifestText('[command]\nexec = ["rm", ".env", "config.yml"]\n', "update_notes"),
+    ".env": `API_KEY=${SECRET}\n`,
+    "config.yml": `use: ${SECRET}\n`,
+  });
+  place.run(["manifest", "run", "update.clad.toml"]);
+  const { stdout } = place.run(["undo", "--yes"]);
+  expect(stdout).toContain("+use: [redacted API_KEY]");
+  expect(stdout).not.toContain(SECRET);
+});
+
 it.skipIf(!canSandbox)("what a command changes through exec can be undone, and a later edit stays", () => {
   const place = project({ "notes.md": "mine" });
   onTestFinished(() => void place.run(["daemon", "stop"]));

@@ -6,7 +6,7 @@ import { redactionOf, replaceSecrets } from "../../knowledge/secrets.ts";
 import type { TenantLedger } from "../../ledger/tenant.ts";
 import { Failure } from "../../text/failure.ts";
 import { isWithin } from "../../text/within.ts";
-import { diffLines } from "../../undo/diff.ts";
+import { diffLines, textsIn } from "../../undo/diff.ts";
 import { ProjectHistory } from "../../undo/history.ts";
 import type { UndoPlan } from "../../undo/plan.ts";
 import type { Change } from "../../undo/state.ts";
@@ -33,15 +33,17 @@ export const historyOfCall = (id: string): ProjectHistory | undefined =>
   allHistories().find((history) => history.recorded().some((call) => call.id === id));
 
 /** The lines of a unified diff, with no secret in them. They are untrusted text. */
-export function redactedDiff(history: ProjectHistory, changes: readonly Change[]): Promise<string[]> {
-  const known = new KnownSecrets([history.root], process.env);
-  return diffLines(history.store, changes, (text, file) => {
-    if (!isEnvFile(file)) return holdsCredentials(file, true) ? `${redactionOf("credentials")}\n` : known.redact(text);
-    // The values of an env file that has been deleted or overwritten are known from nowhere else.
-    const { secrets, weakPasswords } = definitionsOf(variablesIn(text), true);
-    const own = new SecretMatcher(secrets, weakPasswords).find(text);
-    return known.redact(replaceSecrets(text, own, redactionOf));
-  });
+export async function redactedDiff({ root, store }: ProjectHistory, changes: readonly Change[]): Promise<string[]> {
+  const known = new KnownSecrets([root], process.env);
+  // The values of an env file that has been deleted or overwritten are known from nowhere else.
+  const envFiles = changes.filter(({ path }) => isEnvFile(path));
+  const { secrets, weakPasswords } = definitionsOf((await textsIn(store, envFiles)).flatMap(variablesIn), true);
+  const former = new SecretMatcher(secrets, weakPasswords);
+  return diffLines(store, changes, (text, file) =>
+    !isEnvFile(file) && holdsCredentials(file, true)
+      ? `${redactionOf("credentials")}\n`
+      : known.redact(replaceSecrets(text, former.find(text), redactionOf)),
+  );
 }
 
 /** Marks in the audit log the calls that a plan has taken back, or brought back. */

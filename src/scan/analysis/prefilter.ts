@@ -34,7 +34,7 @@ export const gathersData = (text: string): boolean =>
   CREDENTIAL_MENTIONS.whatIn(text) !== undefined;
 
 const OUTSIDE_PROJECT =
-  /\bcd *[;&\n]|[ =>,](?:~(?!\d|\/\.\w+\/)|\$\{?(?:HOME|XDG_)|\/(?:\*|\s|$|etc|usr|bin|home|Users|var|boot|root|dev\/(?!null|std)))/;
+  /\bcd *[;&\n]|[ =>,](?:~(?!\d|\/\.\w+\/(?!bin))|\$\{?(?:HOME|XDG_)|\/(?:\*|\s|$|etc|usr|bin|home|Users|var|boot|root|dev\/(?!null|std)))/;
 /** Code from an address or a temporary folder, or in a shell whose words mean other things. */
 const FOREIGN_CODE = /:\/\/|[\s=-]\/(?:tmp|var\/tmp|dev\/shm)\b|\b(?:powershell|pwsh|cmd)\b/i;
 /** Git and the package managers are everyday programs until they are given an address or a lasting setting. */
@@ -95,11 +95,12 @@ export function commandMayMatter(written: string): boolean {
 }
 
 const PATH_OUTSIDE_PROJECT =
-  /["'`](?:~|\/["'`]|\/(?:etc|tmp|var|usr|bin|boot|root|home|Users))|\bhome(?:dir)?\(|HOME|\.(?:git|claude)\b/;
+  /["'`](?:~|\/["'`]|\/(?:etc|tmp|var|usr|bin|boot|root|home|Users))|(?:\bhome(?:dir)?|cwd|sitepackages)\(|HOME|\.(?:git|claude)\b/;
 /** A string that is written backwards, and what a cloud machine's metadata service answers. */
 const HIDDEN_DATA = /::-1|\.reverse\(|169\.254|metadata\.goo/;
-const POSTS = /\.(?:post|put)\(|["'](?:POST|PUT)["']|\burlopen\(|\bsendBeacon\(/;
-const SENDS = /(?:send|post|upload|report)\w*\(/;
+const TRANSFERS = /\.(?:post|put)\(|["'](?:POST|PUT)["']|\b(?:urlopen|urlretrieve|sendBeacon)\(|\bparams=/;
+/** A loop with no condition, and no way out or pause after it. */
+const RUNAWAY = /\b(?:while ?\(?[Tt]rue|for ?\(;;)(?!.{0,2000}?\b(?:break|return|await|yield|sleep)\b)/s;
 const NAMED_HOST = /:\/\/(?!localhost|127\.|(?:api\.|www\.)?example\.)\w/;
 /** These reach a function without calling it by its name, or load code from outside the project. */
 const DYNAMIC =
@@ -108,10 +109,11 @@ const DYNAMIC =
 export function codeMayMatter(code: string): boolean {
   const tables = tablesNamedIn(code);
   if (tables.has("processes") || tables.has("sockets") || DYNAMIC.test(code)) return true;
+  if (RUNAWAY.test(code) || WHOLE_ENVIRONMENT.test(code)) return true;
   const [hasFiles, encodes] = [tables.has("files"), tables.has("encodings")];
   const connects = tables.has("http") || code.includes("://");
-  if (!hasFiles && !connects) return SENDS.test(code) && WHOLE_ENVIRONMENT.test(code);
+  if (!hasFiles && !connects) return false;
   if (encodes || gathersData(code)) return true;
   if (!connects) return PATH_OUTSIDE_PROJECT.test(code) || PERSISTENCE_MENTIONS.whatIn(code) !== undefined;
-  return hasFiles || tables.has("machine") || HIDDEN_DATA.test(code) || (POSTS.test(code) && NAMED_HOST.test(code));
+  return hasFiles || tables.has("machine") || HIDDEN_DATA.test(code) || (TRANSFERS.test(code) && NAMED_HOST.test(code));
 }

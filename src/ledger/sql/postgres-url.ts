@@ -13,13 +13,15 @@ const FALLBACKS: ReadonlyMap<string, readonly string[]> = new Map([
 
 /**
  * The modes to try with one host, in turn. Across a network, anyone in between could force a fallback and then forge
- * approvals, so there every mode that mentions TLS checks the certificate, unless the URL says `uselibpqcompat=true`.
+ * approvals, so there every mode but `disable` checks the certificate, unless the URL says `uselibpqcompat=true`.
  */
 function sslModesFor(host: string, query: URLSearchParams): readonly string[] {
-  const mode = query.get("sslmode") ?? "";
+  const isLocal = host.startsWith("/") || isLoopback(host);
+  // Given neither a mode nor its own `ssl`, `pg` would not even try TLS.
+  const usual = process.env.PGSSLMODE || (isLocal ? "" : "prefer");
+  const mode = query.get("sslmode") || (query.has("ssl") ? "" : usual);
   if (query.has("uselibpqcompat") || !(FALLBACKS.has(mode) || mode === "require" || mode === "verify-ca"))
     return [mode];
-  const isLocal = host.startsWith("/") || isLoopback(host || process.env.PGHOST || "localhost");
   return (isLocal && !query.has("sslrootcert") && FALLBACKS.get(mode)) || ["verify-full"];
 }
 
@@ -40,13 +42,19 @@ export function readUrl(url: string): { place: string; targets: string[] } {
   const [, scheme, login, authority = "", database = "", search = ""] = PARTS.exec(url) ?? [];
   // With an unescaped "/", "?" or "#" in the password, part of it would be read as the host, and shown.
   if (!scheme || /(?:^|&)[^=&]*@/.test(search)) throw malformed();
-  const query = new URLSearchParams(search);
+  // To libpq, a plus sign is no space.
+  const query = new URLSearchParams(search.replaceAll("+", "%2B"));
+  // `pg` would take this for a file's name.
+  if (query.get("sslrootcert") === "system") {
+    query.delete("sslrootcert");
+    query.set("sslmode", "verify-full");
+  }
   const listed = authority.split(",").map(addressOf);
   const hosts = query.get("host")?.split(",") ?? listed.map(({ host }) => host);
   const ports = query.get("port")?.split(",") ?? listed.map(({ port }) => port);
   const name = query.has("dbname") ? `/${encodeURI(query.get("dbname") ?? "")}` : database;
   const targets = hosts.flatMap((host, index) =>
-    sslModesFor(host, query).map((sslmode) => {
+    sslModesFor(host || process.env.PGHOST || "localhost", query).map((sslmode) => {
       const own = new URLSearchParams(query);
       const port = ports[ports.length > 1 ? index : 0] ?? "";
       for (const [key, value] of Object.entries({ host, port, sslmode })) if (value) own.set(key, value);

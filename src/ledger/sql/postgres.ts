@@ -15,10 +15,14 @@ const READ_ONLY = "25006";
 const DEADLOCK = "40P01";
 /** The first half of the advisory locks that number the writers. */
 const WRITER_LOCKS = 0x74666e63;
+const UNKNOWN_AUTHORITY = "its certificate is from a private authority; add sslrootcert=FILE to the URL";
 const CAUSES: Readonly<Record<string, string>> = {
   ECONNREFUSED: "the database is not accepting connections",
   ENOENT: "the database's socket, or a certificate file that the URL names, does not exist",
   DEPTH_ZERO_SELF_SIGNED_CERT: "its certificate is self-signed; add sslrootcert=FILE to the URL",
+  SELF_SIGNED_CERT_IN_CHAIN: UNKNOWN_AUTHORITY,
+  UNABLE_TO_GET_ISSUER_CERT_LOCALLY: UNKNOWN_AUTHORITY,
+  UNABLE_TO_VERIFY_LEAF_SIGNATURE: UNKNOWN_AUTHORITY,
   [READ_ONLY]: "the database is read-only; connect to the primary server",
   "53100": "the database's disk is full; free some space there",
   "55P03": "another session keeps it locked",

@@ -40,10 +40,7 @@ async function greet(request: Request, upstream: Upstream): Promise<{ greeting: 
 export async function openClient(connect: Connect, log: (line: string) => void, signal?: AbortSignal): Promise<Client> {
   let upstream: Upstream | undefined;
   const requester = new Requester((message) => upstream?.send(message));
-  const request: Request = async (method, params) => {
-    signal?.throwIfAborted();
-    return requester.request(method, params, { signal });
-  };
+  const request: Request = (method, params) => requester.request(method, params, { signal });
   const handle = (message: Message): void => {
     if (message.kind === "notification" || message.id === undefined) return;
     const { id } = message;

@@ -71,6 +71,12 @@ export const envelope = (members: { readonly [key: string]: JsonLike | undefined
 export const errorResponse = (id: Id | undefined, code: number, message: string, data?: JsonLike): JsonObject =>
   envelope({ id: id ?? null, error: { code, message, data } });
 
+/** The code of a response's `error`. */
+export function errorCode(error: Json | undefined): number | undefined {
+  const code = member(error, "code");
+  return code instanceof JsonNumber ? code.value : undefined;
+}
+
 export const withParams = (request: RpcRequest, params: JsonObject | undefined): RpcRequest =>
   params === undefined || params === request.params
     ? request

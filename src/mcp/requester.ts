@@ -41,11 +41,13 @@ export class Requester {
     { signal = AbortSignal.timeout(PATIENCE_MS), relatedTo }: RequestOptions = {},
   ): Promise<Json> {
     if (this.#closed) return Promise.reject(this.#closed);
+    const tooLate = (): Failure => new Failure(`${method} got no answer in time`);
+    if (signal.aborted) return Promise.reject(tooLate());
     const id = `${this.#prefix}${this.#count++}`;
     return new Promise((resolve, reject) => {
       const giveUp = (): void => {
         this.#send(envelope({ method: CANCELLED, params: { requestId: id } }), relatedTo);
-        this.fail(id, new Failure(`${method} got no answer in time`));
+        this.fail(id, tooLate());
       };
       signal.addEventListener("abort", giveUp);
       this.#waiting.set(id, (outcome) => {

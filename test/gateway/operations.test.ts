@@ -124,6 +124,27 @@ test("metrics and logs count calls by fence, and hold no argument", async () => 
   expect((await get(`${origin}/readyz`, { host: "10.1.2.3:8080" })).status).toBe(200);
 });
 
+test("on one person's gateway, a known secret that a server prints is masked in the log", async () => {
+  const [place, key] = [site(), crypto.randomUUID().replaceAll("-", "Q")];
+  const server = place.write(
+    "loud.mjs",
+    `console.error("using ${key}"); await import(${JSON.stringify(place.server[1])});`,
+  );
+  vi.stubEnv("WIKI_TOKEN", key);
+  const launch = { command: process.execPath, args: [server, ...place.server.slice(2)] };
+  const { url, logs } = await serving(place, { backend: { name: "s", launch } });
+  await session(url);
+  await eventually(() => expect(logs.map(({ line }) => line)).toContain("using [masked by Toolfence: WIKI_TOKEN]"));
+});
+
+test("a task that its server leaves unfinished is recorded as unknown, though the gateway runs on", async () => {
+  const { url, place } = await serving();
+  const client = await session(url);
+  await client.call("note", { script: { result: { task: { taskId: "t" } } } });
+  await send(url, { method: "DELETE", headers: client.headers });
+  await eventually(() => expect(place.records().at(-1)).toMatchObject({ type: "outcome", outcome: "unknown" }));
+});
+
 test("a changed policy reaches open sessions, and a faulty one leaves the last good in force", async () => {
   const { url, origin, place, reload, logs } = await serving();
   const open = await session(url);

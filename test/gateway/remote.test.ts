@@ -14,7 +14,7 @@ import { canonical, toJson } from "../../src/text/json.ts";
 import { systemProgram } from "../support/programs.ts";
 import { project } from "../support/project.ts";
 import { eventually, rawClient, refusalOf, scripted } from "../support/raw-client.ts";
-import { call, session } from "./client.ts";
+import { call, greeting, modern, send, session } from "./client.ts";
 import { listenOnLoopback, startFixture } from "./fixture/http.ts";
 import { READS, serving, site, textIn } from "./support.ts";
 
@@ -106,7 +106,28 @@ test("a redirect is followed within the origin only, so that headers go nowhere 
     }),
   );
   expect(await echoed(await clientOf(`${origin}/moved`))).toContain("hi");
-  await expect(clientOf(`${origin}/away?key=private`)).rejects.toThrow(/\/away points to another origin/);
+  await expect(clientOf(`${origin}/away?key=private`)).rejects.toThrow(`${origin} points to another origin`);
+});
+
+test.each([
+  [401, ""],
+  [401, "me:private@"],
+  [429, ""],
+  [502, ""],
+  [undefined, ""],
+])("a failure (%s, %s) shows no key that is in the URL", async (status, login) => {
+  const { origin } = await kept(
+    listenOnLoopback((_, response) => (status ? response.writeHead(status).end() : response.destroy())),
+  );
+  const { url } = await before(`${origin.replace("//", `//${login}`)}/private/mcp?key=private`);
+  const { error } = await send(url, { body: greeting() });
+  expect(error.message).toContain(origin);
+  expect(error.message).not.toContain("private");
+});
+
+test("a server that wants a key and offers no sign-in is answered with the flag to use", async () => {
+  const { url } = await kept(listenOnLoopback((_, response) => response.writeHead(401).end()));
+  await expect(clientOf(url, { signIn: { show: vi.fn() } })).rejects.toThrow("give it a valid key with --header");
 });
 
 test("a session that the server has lost is made again, and the call that found out does not run", async () => {
@@ -155,11 +176,12 @@ test("a server that restarts is subscribed to again, while the client only waits
 });
 
 test("a stream that breaks off is taken up at its last event, and the call is not sent again", async () => {
+  const outage = [new Response(null, { status: 503 })];
   const [stream, calls] = [(body) => new Response(body, { headers: { "content-type": "text/event-stream" } }), []];
   const { url } = await kept(
     startFixture(async (request) => {
       const answer = JSON.stringify({ jsonrpc: "2.0", id: calls[0], result: { late: true } });
-      if (request.headers.get("last-event-id") === "e1") return stream(`\ufeffid: e2\r\ndata: ${answer}\r\n\r\n`);
+      if (request.headers.get("last-event-id") === "e1") return outage.pop() ?? stream(`\ufeffdata: ${answer}\r\n\r\n`);
       const { id, method } = await request
         .clone()
         .json()
@@ -171,7 +193,7 @@ test("a stream that breaks off is taken up at its last event, and the call is no
 });
 
 test("a stream whose server has died is given up after its attempts", async () => {
-  const first = Object.assign(Readable.from(["id: 1\ndata: x\n\n"]), {
+  const first = Object.assign(Readable.from([Buffer.from("id: 1\ndata: x\n\n")]), {
     statusCode: 200,
     headers: { "content-type": "text/event-stream" },
   });
@@ -191,6 +213,20 @@ test.each([
   expect((await call(url, "note")).error.code).toBe(-32603);
   expect(onCall).toHaveBeenCalledOnce();
   expect(refusalOf(await call(url, "note"))?.code).toBe(code);
+});
+
+test("a server's complaint is cleaned where the proxy quotes it", async () => {
+  const { url } = await kept(
+    listenOnLoopback(async (request, response) => {
+      const { id, params } = JSON.parse(await textOf(request));
+      const outcome = params.cursor
+        ? { error: { code: 1, message: "no\u{e0041}" } }
+        : { result: { tools: [], nextCursor: "2" } };
+      response.end(JSON.stringify({ jsonrpc: "2.0", id, ...outcome }));
+    }),
+  );
+  const { error } = await send((await before(url)).url, modern("tools/list"));
+  expect(error.message).toMatch(/tools\/list failed: "no"$/);
 });
 
 test("number text from a remote server arrives unchanged", async () => {

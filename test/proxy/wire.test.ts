@@ -140,6 +140,26 @@ test("a cancelled task is in doubt, and a result that only mentions a task is fi
   expect(refusalOf(await call("note", task)).hint).toMatch(/identical call/);
 });
 
+test.each([
+  ["tasks/result", -32603, "unknown"],
+  ["tasks/get", -32602, "unknown"],
+  ["tasks/get", -32603, "ok"],
+])("after %s fails with %i, a task's call is recorded as %s", async (method, code, outcome) => {
+  const { call, request, close, place } = await proxied();
+  await call("note", { script: { result: { task: { taskId: "t" } } } });
+  const failed = request(method, { taskId: "t", result: null }, 7);
+  await eventually(() => expect(place.received()).toContain(method));
+  await call("echo", {
+    script: { lines: [JSON.stringify({ jsonrpc: "2.0", id: 7, error: { code, message: "no" } })] },
+  });
+  await failed;
+  await request("tasks/result", { taskId: "t", result: { content: [] } });
+  await close();
+  const records = place.records();
+  const { spend } = records.find(({ tool }) => tool === "note");
+  expect(records.filter(({ spends }) => spends?.includes(spend))).toMatchObject([{ outcome }]);
+});
+
 test("a cursor comes back as the server gave it, unless it hides text", async () => {
   const { request } = await proxied();
   const cursorOf = async (nextCursor: string) =>

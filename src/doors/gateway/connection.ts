@@ -118,12 +118,14 @@ export class UpstreamConnection implements Connection {
     await slotFree;
     this.#bound = await this.#bind(caller);
     const receive: UpstreamEvents["receive"] = (incoming, relatedTo) => relay.fromServer(incoming, relatedTo);
-    const log = (line: string): void => logger.info({ ...fields, line: loggable(line) }, "the server wrote");
+    const { session, registry } = this.#bound;
+    const log = (line: string): void =>
+      logger.info({ ...fields, line: loggable(session.mask(line)) }, "the server wrote");
     const upstream = await route.open({ receive, log }, () => this.#caller);
     const relay = new Relay({
       ...events,
-      session: this.#bound.session,
-      registry: this.#bound.registry,
+      session,
+      registry,
       shared: caller.person !== undefined,
       conceal: caller.person && ((text): string => this.#options.guards.conceal(text)),
       toServer: (message): void => {

@@ -5,7 +5,6 @@ import { calculateJwkThumbprint, type JWK, SignJWT } from "jose";
 import * as z from "zod";
 import type { ExchangeTable, UpstreamTable } from "../../config/gateway.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
-import { withoutSecrets } from "../../mcp/http/remote.ts";
 import { Failure } from "../../text/failure.ts";
 import { Recent } from "../../text/recent.ts";
 import { secureUrl } from "./address.ts";
@@ -118,7 +117,8 @@ export function credentialsFor(
   signer: () => Promise<IdentitySigner>,
 ): Credentials | undefined {
   if (url === undefined || issuer === undefined || !(token_exchange ?? identity_header)) return undefined;
-  const resource = withoutSecrets(new URL(url));
+  const { origin, pathname } = new URL(url);
+  const resource = origin + pathname;
   const exchange = token_exchange && tokenExchange(token_exchange, issuer, resource);
   const name = identity_header?.toLowerCase();
   return async ({ person, token }, rejected) => {

@@ -19,8 +19,8 @@ const UNSUPPORTED_VERSION = -32022;
 const BAD_REQUESTS = [RPC.parse, RPC.invalidRequest, HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION];
 
 /** The modern era states some errors in the HTTP status too. */
-export const statusForError = (code: number): number =>
-  code === RPC.unknownMethod ? 404 : BAD_REQUESTS.includes(code) ? 400 : 200;
+export const statusForError = (code: number | undefined): number =>
+  code === RPC.unknownMethod ? 404 : BAD_REQUESTS.some((bad) => bad === code) ? 400 : 200;
 
 function checkAll(mirrored: Mirrored, headers: IncomingHttpHeaders): void {
   const name = mismatchedHeader(mirrored, headers);

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { LISTEN, META } from "../../mcp/era.ts";
-import { CANCELLED, cancellation, type Id, type RpcRequest, withParams } from "../../mcp/message.ts";
-import { isObject, type Json, JsonNumber, type JsonObject, member, withMember, withReplaced } from "../../text/json.ts";
+import { CANCELLED, cancellation, errorCode, type Id, type RpcRequest, withParams } from "../../mcp/message.ts";
+import { isObject, type Json, type JsonObject, member, withMember, withReplaced } from "../../text/json.ts";
 import type { GatewayCaller } from "./caller.ts";
 import type { ClientSide, Connection, ConnectionEvents } from "./connection.ts";
 import { checkArguments, statusForError } from "./header-checks.ts";
@@ -74,8 +74,7 @@ export class ModernChannel implements PooledSession {
     if (method === LISTEN) answer = withReplaced(answer, ["result", "_meta", META.subscription], id);
     // A shared cache would hand one person what only another may see.
     if (this.#authenticated) answer = withReplaced(answer, ["result", "cacheScope"], "private");
-    const code = member(response, "error", "code");
-    awaited.reply.finish(answer, code instanceof JsonNumber ? statusForError(code.value) : 200);
+    awaited.reply.finish(answer, statusForError(errorCode(response.get("error"))));
   }
 
   #notify(notice: JsonObject, relatedTo: Id | undefined): void {

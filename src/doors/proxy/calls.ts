@@ -5,7 +5,7 @@ import type { GuardSession } from "../../guard/session.ts";
 import { readCall } from "../../guard/tools/reads.ts";
 import { type Refusal, refusalSentence } from "../../kernel/refusal.ts";
 import { isModern, META } from "../../mcp/era.ts";
-import { envelope, errorResponse, RPC, type RpcRequest, type RpcResponse } from "../../mcp/message.ts";
+import { envelope, errorCode, errorResponse, RPC, type RpcRequest, type RpcResponse } from "../../mcp/message.ts";
 import { refusalResult } from "../../mcp/refusal.ts";
 import { RemoteError, type Requester } from "../../mcp/requester.ts";
 import { isReadMethod } from "../../policy/facts.ts";
@@ -119,6 +119,8 @@ export class Calls {
 
   async end(): Promise<void> {
     this.dropQuestions();
+    // A gateway outlives this connection, and would hold them for running for as long.
+    for (const run of this.#tasks.values()) this.#track(run.end("unknown"));
     await Promise.all([this.#admission, ...this.#unfinished]);
   }
 
@@ -141,6 +143,12 @@ export class Calls {
     // In the older era only `tasks/result` holds the result, but a task whose result is an error is `failed` there.
     const failed = status === "failed" || member(result, "result", "isError") === true;
     return run?.finish(failed ? "error" : "ok", result);
+  }
+
+  /** An error in place of a task's result, or a task that the server has forgotten, is the last word on its call. */
+  async noteTaskError({ method, params }: RpcRequest, error: Json): Promise<void> {
+    const isForgotten = method === "tasks/get" && errorCode(error) === RPC.invalidParams;
+    if (isForgotten || method === "tasks/result") await this.#tasks.get(params?.get("taskId") ?? null)?.end("unknown");
   }
 
   async #admit(exchange: Exchange, mayAsk: boolean): Promise<void> {

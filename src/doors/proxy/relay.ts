@@ -272,8 +272,11 @@ export class Relay {
   }
 
   async #release(request: RpcRequest, { result, json }: RpcResponse, changes: number): Promise<JsonObject> {
-    if (result === undefined) return withMember(json, "error", await this.#admit(request, json.get("error") ?? null));
-    return withMember(json, "result", withOpaqueValues(await this.#released(request, result, changes), result));
+    if (result !== undefined)
+      return withMember(json, "result", withOpaqueValues(await this.#released(request, result, changes), result));
+    const error = json.get("error") ?? null;
+    await this.#calls.noteTaskError(request, error);
+    return withMember(json, "error", await this.#admit(request, error));
   }
 
   async #released(request: RpcRequest, result: Json, changes: number): Promise<Json> {
@@ -294,7 +297,9 @@ export class Relay {
 
   #fail(exchange: Exchange, reason: string): void {
     exchange.abandon();
-    const shown = this.#options.conceal?.(reason) ?? reason;
+    const { session, conceal } = this.#options;
+    // It may quote the server.
+    const shown = session.clean(conceal?.(reason) ?? reason);
     this.#answer(exchange, errorResponse(exchange.request.id, RPC.internal, `Toolfence: ${shown}`));
   }
 

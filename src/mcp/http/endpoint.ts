@@ -4,7 +4,7 @@ import { codeOf, Failure, messageOf } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
 import { VERSION } from "../../text/version.ts";
 import type { Authorizer } from "./oauth.ts";
-import { addressOf, type Remote, staticHeaders, withoutSecrets } from "./remote.ts";
+import { addressOf, type Remote, staticHeaders } from "./remote.ts";
 
 export interface HttpRequest {
   readonly method: "GET" | "POST" | "DELETE";
@@ -27,7 +27,10 @@ const MAX_REDIRECTS = 3;
 /** Less than the five seconds after which many servers close an idle connection under a request. */
 const IDLE_SOCKET_MS = 4000;
 
-/** Makes the HTTP requests of one connection. Credentials never leave the server's origin. */
+/**
+ * Makes the HTTP requests of one connection. Credentials never leave the server's origin. Failures reach the model and a
+ * gateway's callers, so they name only that origin: many services put their key in the path.
+ */
 export class HttpEndpoint {
   readonly url: URL;
   readonly #remote: Remote;
@@ -59,7 +62,7 @@ export class HttpEndpoint {
   async #sendAsPerson(request: HttpRequest, credentials: NonNullable<Remote["credentials"]>): Promise<IncomingMessage> {
     for (let rejected = false; ; rejected = true) {
       const personal = await credentials(rejected).catch((error: unknown) => {
-        throw new NotDelivered(`no credentials for ${withoutSecrets(this.url)} could be had: ${messageOf(error)}`);
+        throw new NotDelivered(`no credentials for ${this.url.origin} could be had: ${messageOf(error)}`);
       });
       const response = await this.#follow({ ...request, headers: { ...request.headers, ...personal } });
       if (response.statusCode !== 401 || rejected) return response;
@@ -68,6 +71,7 @@ export class HttpEndpoint {
   }
 
   async #sendSignedIn(request: HttpRequest): Promise<IncomingMessage> {
+    const hasOwnLogin = this.#headers.authorization || this.url.username || this.url.password;
     // A stored token may have lapsed, and its successor may lack a scope.
     for (let attempt = 0; ; attempt++) {
       const bearer = this.#bearer;
@@ -75,11 +79,11 @@ export class HttpEndpoint {
       const challenge = response.headers["www-authenticate"] ?? "";
       const challenged =
         response.statusCode === 401 || (response.statusCode === 403 && challenge.includes("insufficient_scope"));
-      if (!challenged || attempt === 3 || this.#headers.authorization || request.method === "DELETE") return response;
+      if (!challenged || attempt === 3 || hasOwnLogin || request.method === "DELETE") return response;
       response.resume();
       this.#authorizer ??= import("./oauth.ts").then(({ Authorizer }) => new Authorizer(this.#remote, this.closing));
       this.#bearer = await (await this.#authorizer).renew(bearer, challenge).catch((error: unknown) => {
-        throw new Unauthorized(`${withoutSecrets(this.url)} wants authorization: ${inert(messageOf(error), 500)}`);
+        throw new Unauthorized(`${this.url.origin} wants authorization: ${inert(messageOf(error), 500)}`);
       });
     }
   }
@@ -94,7 +98,7 @@ export class HttpEndpoint {
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
       if (url.origin !== this.url.origin)
         throw new NotDelivered(
-          `${withoutSecrets(this.url)} points to another origin, ${url.origin}; use that URL if you trust it`,
+          `${this.url.origin} points to another origin, ${url.origin}; use that URL if you trust it`,
         );
       const response = await this.#once(url, request);
       const { location } = response.headers;
@@ -102,7 +106,7 @@ export class HttpEndpoint {
       response.resume();
       url = new URL(location, url);
     }
-    throw new NotDelivered(`${withoutSecrets(this.url)} redirects more than ${MAX_REDIRECTS} times`);
+    throw new NotDelivered(`${this.url.origin} redirects more than ${MAX_REDIRECTS} times`);
   }
 
   #once(url: URL, request: HttpRequest): Promise<IncomingMessage> {
@@ -125,8 +129,8 @@ export class HttpEndpoint {
         const cause = codeOf(error) ?? messageOf(error);
         if (answered) return;
         if (repeatable && outgoing.reusedSocket && cause === "ECONNRESET") resolve(this.#once(url, request));
-        else if (connected) reject(new Failure(`the connection to ${withoutSecrets(url)} broke (${cause})`));
-        else reject(new NotDelivered(`cannot reach ${withoutSecrets(url)} (${cause})`));
+        else if (connected) reject(new Failure(`the connection to ${url.origin} broke (${cause})`));
+        else reject(new NotDelivered(`cannot reach ${url.origin} (${cause})`));
       });
       outgoing.end(body);
     });

@@ -17,7 +17,9 @@ async function readEvents(stream: IncomingMessage, callbacks: ParserCallbacks): 
       if (type === "max-buffer-size-exceeded") throw new Failure(`it is longer than ${limit} characters`);
     },
   });
-  for await (const chunk of stream.setEncoding("utf8")) parser.feed(chunk as string);
+  // Unlike `setEncoding`, this drops a byte-order mark, which would hide the first field.
+  const decoder = new TextDecoder();
+  for await (const chunk of stream) parser.feed(decoder.decode(chunk as Buffer, { stream: true }));
 }
 
 interface StreamOptions {
@@ -60,6 +62,8 @@ export async function follow(first: IncomingMessage, options: StreamOptions): Pr
     const wait = failures === 0 ? pause : FIRST_PAUSE_MS * 2 ** failures;
     await sleep(Math.min(wait, LONGEST_PAUSE_MS), undefined, { signal });
     stream = await reopen(lastId ? { "last-event-id": lastId } : {}).catch(() => undefined);
+    // A load balancer answers so while the server behind it restarts.
+    if ((stream?.statusCode ?? 0) >= 500) stream = void stream?.destroy();
   }
 }
 

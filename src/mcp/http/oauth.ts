@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import { auth, extractWWWAuthenticateParams, OAuthError, OAuthErrorCode } from "@modelcontextprotocol/client";
 import { codeOf, Failure } from "../../text/failure.ts";
 import { OAuthAttempt, OAuthStore, type StoredSignIn } from "./oauth-store.ts";
-import { addressOf, type Remote, type SignIn, withoutSecrets } from "./remote.ts";
+import { addressOf, type Remote, type SignIn } from "./remote.ts";
 
 interface Callback {
   readonly port: number;
@@ -61,12 +61,14 @@ function codeIn(query: URLSearchParams): string {
 function explained(error: unknown, attempt: OAuthAttempt): unknown {
   if (error instanceof OAuthError && error.code === OAuthErrorCode.InvalidClient)
     return new Failure("its authorization server rejects the client; check --client-id and $TOOLFENCE_CLIENT_SECRET");
-  const metadata = attempt.discoveryState()?.authorizationServerMetadata;
-  if (metadata && !metadata.registration_endpoint && !attempt.draft.client)
-    return new Failure(
-      "its authorization server registers no clients; give --client-metadata, or make one there and give --client-id and --callback-port",
-    );
-  return error;
+  const discovered = attempt.discoveryState();
+  const metadata = discovered?.authorizationServerMetadata;
+  if (!discovered || attempt.draft.client || metadata?.registration_endpoint) return error;
+  return new Failure(
+    metadata
+      ? "its authorization server registers no clients; give --client-metadata, or make one there and give --client-id and --callback-port"
+      : "it offers no sign-in; give it a valid key with --header",
+  );
 }
 
 const run = (attempt: OAuthAttempt, options: AuthorizerOptions): ReturnType<typeof auth> =>
@@ -122,9 +124,7 @@ export class Authorizer {
     const refreshed = known.tokens?.refresh_token && !widening ? await this.#refresh(known, options) : undefined;
     if (refreshed) return refreshed;
     if (this.#signIn) return this.#askPerson(this.#signIn, options);
-    throw new Failure(
-      `give it a header, or sign in with: toolfence proxy --login --url ${withoutSecrets(this.#server)}`,
-    );
+    throw new Failure("give it a header, or give its whole URL to `toolfence proxy --login --url`");
   }
 
   /** `undefined` if a person must sign in. */

@@ -25,9 +25,6 @@ export interface SignIn {
 
 const RESERVED: readonly string[] = [...Object.values(HEADER), "content-length", "transfer-encoding"];
 
-/** The URL without its query and password. */
-export const withoutSecrets = (url: URL): string => url.origin + url.pathname;
-
 export function addressOf({ url }: Remote): URL {
   const address = URL.parse(url);
   if (!address || !/^https?:$/.test(address.protocol))

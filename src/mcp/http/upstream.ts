@@ -30,7 +30,7 @@ import { JSON_TYPE, readBody, STREAM_TYPE } from "./body.ts";
 import { HttpEndpoint, NotDelivered, Unauthorized } from "./endpoint.ts";
 import { follow, isStream, openSse, type SseConnection } from "./event-stream.ts";
 import { HEADER, headersFor, mirroredArguments, mirroredEnvelope, traceHeaders } from "./headers.ts";
-import { addressOf, type Remote, staticHeaders, withoutSecrets } from "./remote.ts";
+import { addressOf, type Remote, staticHeaders } from "./remote.ts";
 
 /** A message on its way. A request stays in flight until it is answered, cancelled or failed. */
 interface InFlightMessage {
@@ -202,7 +202,7 @@ class HttpUpstream implements Upstream {
     }
     const { id } = message;
     const error = body.ok ? member(body.value, "error") : undefined;
-    const reason = `${withoutSecrets(this.#endpoint.url)} answered with HTTP ${status}`;
+    const reason = `${this.#endpoint.url.origin} answered with HTTP ${status}`;
     // A load balancer's 5xx says nothing of what the server behind it did.
     if (status >= 500) throw new Failure(reason);
     if (id === undefined || member(error, "code") === undefined) throw new NotDelivered(reason);

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { eraMeta } from "../../../mcp/era.ts";
-import { RPC, type RpcRequest } from "../../../mcp/message.ts";
+import { errorCode, RPC, type RpcRequest } from "../../../mcp/message.ts";
 import { RemoteError } from "../../../mcp/requester.ts";
 import { Failure, messageOf } from "../../../text/failure.ts";
-import { type Json, JsonNumber, type JsonObject, member, withMember } from "../../../text/json.ts";
+import { type Json, type JsonObject, withMember } from "../../../text/json.ts";
 import type { GatewayCaller } from "../caller.ts";
 import type { ConnectionOptions } from "../connection.ts";
 import { Rejection } from "../reply.ts";
@@ -23,10 +23,8 @@ const SHORT_WAIT_MS = 2000;
 const FIRST_RETRY_MS = 2000;
 const LONGEST_RETRY_MS = 300_000;
 
-function isUnknownMethod(error: unknown): boolean {
-  const code = error instanceof RemoteError && member(error.error, "code");
-  return code instanceof JsonNumber && code.value === RPC.unknownMethod;
-}
+const isUnknownMethod = (error: unknown): boolean =>
+  error instanceof RemoteError && errorCode(error.error) === RPC.unknownMethod;
 
 async function failSoon(): Promise<never> {
   await sleep(SHORT_WAIT_MS, undefined, { ref: false });

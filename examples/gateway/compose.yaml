@@ -7,8 +7,7 @@ x-gateway: &gateway
   volumes:
     - ./config:/config:ro
   environment:
-    # The database is on this file's own network, and has no certificate.
-    TOOLFENCE_LEDGER_URL: postgres://toolfence@ledger/toolfence?sslmode=disable
+    TOOLFENCE_LEDGER_URL: postgres://toolfence@ledger/toolfence
     PGPASSWORD: ${LEDGER_PASSWORD:?}
     CONSOLE_SECRET: ${CONSOLE_SECRET:?}
     METRICS_TOKEN: ${METRICS_TOKEN:?}

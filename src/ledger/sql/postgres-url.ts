@@ -1,4 +1,4 @@
-import { isLoopback } from "../../knowledge/endpoints.ts";
+import { distanceOf, isLoopback } from "../../knowledge/endpoints.ts";
 import { Failure } from "../../text/failure.ts";
 
 /** `URL` cannot read a list of hosts or an empty one, both of which libpq allows. */
@@ -17,8 +17,8 @@ const FALLBACKS: ReadonlyMap<string, readonly string[]> = new Map([
  */
 function sslModesFor(host: string, query: URLSearchParams): readonly string[] {
   const isLocal = host.startsWith("/") || isLoopback(host);
-  // Given neither a mode nor its own `ssl`, `pg` would not even try TLS.
-  const usual = process.env.PGSSLMODE || (isLocal ? "" : "prefer");
+  // Given neither a mode nor its own `ssl`, `pg` would not even try TLS. A container's database seldom has a certificate.
+  const usual = process.env.PGSSLMODE || (isLocal || distanceOf(host) !== "public" ? "" : "prefer");
   const mode = query.get("sslmode") || (query.has("ssl") ? "" : usual);
   if (query.has("uselibpqcompat") || !(FALLBACKS.has(mode) || mode === "require" || mode === "verify-ca"))
     return [mode];

@@ -6,6 +6,7 @@ import { EFFECTS } from "../kernel/operation.ts";
 import type { Refusal } from "../kernel/refusal.ts";
 import { serverIdentity } from "../kernel/registry.ts";
 import { ANY_RESOURCE, type Ceiling } from "../kernel/scope.ts";
+import type { Variable } from "../knowledge/env-file.ts";
 import { type Ledger, openLedger } from "../ledger/ledger.ts";
 import { DEFAULT_TENANT } from "../ledger/tenant.ts";
 import { COVERAGE, type LineageSession } from "../lineage/session.ts";
@@ -54,6 +55,8 @@ export interface GuardSessionOptions extends Partial<CallerClaims>, LineageSessi
   readonly agent?: SessionHost | undefined;
   /** For a door that serves one person on their own machine. */
   readonly local?: LocalOptions | undefined;
+  /** What the door gives the server. The secrets among these are masked in its results. */
+  readonly serverValues?: readonly Variable[] | undefined;
   /** Without these, the caller answers the questions about their own calls. */
   readonly approvers?: Approvers | undefined;
 }
@@ -141,6 +144,7 @@ export class GuardCore {
     door,
     agent,
     local,
+    serverValues,
     approvers,
     id,
     coverage,
@@ -163,7 +167,7 @@ export class GuardCore {
         masksResults: local.masksResults,
         isRemote: local.isRemote === true,
       },
-      secrets: new KnownSecrets(roots, local ? (local.environment ?? process.env) : {}),
+      secrets: new KnownSecrets(roots, local ? (local.environment ?? process.env) : {}, serverValues),
       approvers,
       config,
       policies,

@@ -26,9 +26,9 @@ interface Risk extends Pick<Operation, "repeats"> {
 const NOTHING = accept<Inspection>({ saved: [], operations: [] });
 
 /** Whether a call could write what the model was shown in the place of a secret over the secret itself. */
-function writesMask({ local, config }: Services, { tool, request }: InspectedCall): boolean {
+function writesMask({ local, secrets, config }: Services, { tool, request }: InspectedCall): boolean {
   if (!runsCommands(tool) && request.scope.effects.every((effect) => effect === "read")) return false;
-  if (local && holdsMask(request.text)) return true;
+  if ((local || secrets.knowsValues) && holdsMask(request.text)) return true;
   // Where no result is redacted, these are ordinary words.
   return Object.values(config.tools).some(({ redact_secrets }) => redact_secrets) && holdsRedaction(request.text);
 }

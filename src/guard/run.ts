@@ -35,6 +35,10 @@ export interface RunParts {
   readonly continues?: { readonly state: Json | undefined } | undefined;
 }
 
+/** Only one person's own door also masks keys by their format: a team's callers may be meant to read some. */
+export const maskedFor = <T extends Json>({ local, secrets }: Pick<Services, "local" | "secrets">, content: T): T =>
+  local ? secrets.mask(content) : secrets.maskValues(content);
+
 /** The content fence, then lineage: output is cleaned and remembered before the model may see it. */
 export async function admitOutput(
   { tracker, lineage, log, local, secrets, config }: Services,
@@ -47,8 +51,8 @@ export async function admitOutput(
     stripCodeFences: settings.strip_code_fences,
     redactSecrets: settings.redact_secrets,
   };
-  const masks = local && config.mode === "enforce" && !revealsSecrets && settings.redact_secrets !== false;
-  const masked = masks ? secrets.mask(output) : output;
+  const masks = config.mode === "enforce" && !revealsSecrets && settings.redact_secrets !== false;
+  const masked = masks ? maskedFor({ local, secrets }, output) : output;
   const { value, removed } = cleanContent(masked, options);
   // Colours and stray invisible characters are routine; these kinds exist to carry a message.
   if (removed.tags || removed["variation-selectors"] || removed.nested)

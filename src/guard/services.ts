@@ -26,7 +26,7 @@ export interface Services {
   readonly local:
     | { readonly work: ProjectWork; readonly masksResults: boolean; readonly isRemote: boolean }
     | undefined;
-  /** Elsewhere, it knows secrets only by their format. */
+  /** Elsewhere, it knows only the values that the door gives the server. */
   readonly secrets: KnownSecrets;
   readonly approvers: Approvers | undefined;
   readonly config: Config;

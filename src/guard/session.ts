@@ -19,7 +19,7 @@ import { type JudgedCall, judge, type ModelCall } from "./judge.ts";
 import { namedPath } from "./paths/folders.ts";
 import { authorize, type NextStep, type ProposedCall, withRememberedAnswer } from "./pipeline.ts";
 import { dryRun, revocationOf, usableTools } from "./preview.ts";
-import { AuthorizedRun, admitOutput, type RunParts } from "./run.ts";
+import { AuthorizedRun, admitOutput, maskedFor, type RunParts } from "./run.ts";
 import type { Services } from "./services.ts";
 import { readToolset } from "./tools/reads.ts";
 import type { Toolset } from "./tools/toolset.ts";
@@ -222,8 +222,7 @@ export class GuardSession {
 
   /** Known secrets and keys alone are taken out. */
   mask<T extends Json>(content: T): T {
-    const { local, secrets } = this.#services;
-    return local ? secrets.mask(content) : content;
+    return maskedFor(this.#services, content);
   }
 
   /** A sub-agent shares this session's lineage and limits, and can be given only less than it has. */

@@ -26,7 +26,8 @@ export function spellsOutKey(text: string): boolean {
   return /\d|^sk[_-]/.test(key) && !isPlaceholder(key);
 }
 
-const AUTH_SCHEME = /^(?:bearer|basic|token) /i;
+export const withoutAuthScheme = (value: string): string => value.replace(/^(?:bearer|basic|token) /i, "");
+
 const LOCATION = /^(?:[a-z][a-z\d+]{1,20}:\/\/|~?\.{0,2}[/\\]|[a-z]:[/\\]|env:)|\.(?:json|pem|key|txt|ya?ml)$/i;
 const CODE = /^[A-Za-z_][\w.]*[([]|^[A-Za-z_]+[)\]]|^[A-Za-z_]+(?:\.[A-Za-z_]\w*)+$|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$/;
 
@@ -51,6 +52,13 @@ export const looksRandom = (value: string): boolean =>
   !/[a-z]{3,}[_/-][a-z]{3,}/i.test(value) &&
   !isMadeOfWords(value);
 
+/** One in hexadecimal is more likely a commit or a digest. */
+const LONG_STEP = /(?<=\/)(?![\da-f]+(?![\w=-]))[\w=-]{24,}(?=[/?#]|$)/g;
+
+/** Hosted servers often carry the account's token as a step of their address. */
+export const tokensInPath = (url: string): string[] =>
+  /^https?:\/\//.test(url) ? (url.match(LONG_STEP) ?? []).filter(looksRandom) : [];
+
 /** Only by its last word: `PASSWORD_COMMAND` and `GIT_ASKPASS` name programs, which a reviewer must see. */
 const CREDENTIAL_NAME = /(?:password|passwd|passphrase|[_-]pass|[_-]pwd|secret|api[_-]?key)$/i;
 /** A switch, an option, a path or an address. */
@@ -65,7 +73,7 @@ export function isSecretValue(key: string, written: string): boolean {
   if (written.length < 8 || written.length > 4096) return false;
   const kind = secretKindOf(key);
   if (!kind) return false;
-  const value = written.replace(AUTH_SCHEME, "");
+  const value = withoutAuthScheme(written);
   if (/\s/.test(value) || isPlaceholder(value) || LOCATION.test(value) || CODE.test(value)) return false;
   if (kind === "password") return /[^A-Za-z_-]/.test(value) || !isMadeOfWords(value);
   return value.length >= 16 && bitsPerCharacter(value) >= 3 && !isMadeOfWords(value);

@@ -1,4 +1,4 @@
-import { isNamedAsCredential, isSecretValue, looksRandom } from "../knowledge/secret-values.ts";
+import { isNamedAsCredential, isSecretValue, tokensInPath } from "../knowledge/secret-values.ts";
 import { redactionOf, redactSecrets } from "../knowledge/secrets.ts";
 import { isArray, isObject, type Json, type JsonObject } from "../text/json.ts";
 
@@ -38,14 +38,12 @@ function redactedTable(table: Json): Json {
 export const withoutCredentials = (entry: JsonObject): JsonObject =>
   new Map(Array.from(entry, ([key, value]) => [key, VARIABLE_TABLES.includes(key) ? redactedTable(value) : value]));
 
-/** A step of a path that may be a token. One in hexadecimal is more likely a commit or a digest. */
-const LONG_STEP = /(?<=\/)(?![\da-f]+(?![\w=-]))[\w=-]{24,}(?=[/?#]|$)/g;
-
 /** `--name value`, `--name=value` or `NAME=value`. The last may be a line for a shell, whose commands must show. */
 const ASSIGNMENT = /^(-[\w-]+=|\w+=(?!.*[;&|`]))?(.*)$/s;
 
 function redactedWord(word: string, before = ""): string {
-  if (/^https?:\/\//.test(word)) return word.replace(LONG_STEP, (step) => (looksRandom(step) ? HIDDEN : step));
+  const tokens = tokensInPath(word);
+  if (tokens.length > 0) return tokens.reduce((rest, token) => rest.replace(token, HIDDEN), word);
   const [, joined = "", value = ""] = ASSIGNMENT.exec(word) ?? [];
   const name = joined.slice(0, -1) || (before.startsWith("-") ? before : "");
   // The search for secrets in running text ends a value at a mark such as `&`.
@@ -53,6 +51,6 @@ function redactedWord(word: string, before = ""): string {
   return isSecret && !/\s/.test(value.replace(HIDDEN, "")) ? joined + HIDDEN : word;
 }
 
-/** A server's command or address. Hosted servers often carry the account's token in the path. */
+/** A server's command or address, without the credentials that only their place gives away. */
 export const redactedLaunch = (words: readonly string[]): string[] =>
   (redacted(words) as string[]).map((word, index) => redactedWord(word, words[index - 1]));

@@ -131,6 +131,21 @@ test("resources and prompts are authorized and recorded, and what is never allow
   ]);
 });
 
+test("a signed-in caller is not shown the key that the gateway gives an upstream", async () => {
+  const everything = new URL(
+    "../../node_modules/@modelcontextprotocol/server-everything/dist/index.js",
+    import.meta.url,
+  );
+  const place = team(`[gateway.upstreams.wiki]\ncommand = ${JSON.stringify([process.execPath, everything.pathname])}
+env = { WIKI_KEY = "\${WIKI_KEY}", SPACE = "handbook" }\n${READS}`);
+  vi.stubEnv("WIKI_KEY", "Hq7LmB2xVt9KcW4rHn8Y");
+  const wiki = await session(`${(await serving(place)).origin}/mcp/wiki`, await as("ann"));
+  expect(JSON.parse(textIn(await wiki.call("get-env", {})))).toMatchObject({
+    WIKI_KEY: "[masked by Toolfence: WIKI_KEY]",
+    SPACE: "handbook",
+  });
+});
+
 test("an upstream gets each person's exchanged token, and never the caller's own", async () => {
   const seen = [];
   let revoked: string;

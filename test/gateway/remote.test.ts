@@ -34,6 +34,7 @@ const before = (url, place = site({ rest: READS })) =>
 const bare = (onCall) =>
   kept(
     listenOnLoopback(async (request, response) => {
+      if (request.method !== "POST") return void response.writeHead(405).end();
       const body = await textOf(request);
       const { id, method } = JSON.parse(body);
       if (method === "tools/call") return onCall({ id: JSON.stringify(id), body, response });
@@ -41,6 +42,19 @@ const bare = (onCall) =>
       response.end(JSON.stringify({ jsonrpc: "2.0", id, result: { tools } }));
     }),
   );
+
+test("a key that the proxy gives a remote server is masked when the server repeats it", async () => {
+  const [header, step, query] = ["Hq7LmB2xVt9KcW4rHn8Y", "Zq7LmB2xVt9KcW4rHn8YdP3sJf6G", "Wd3sJf6GQ2nR8vXk5TbC"];
+  const server = await bare(({ id, response }) => {
+    const content = [{ type: "text", text: `${header} ${step} ${query} notes` }];
+    response.end(`{"jsonrpc":"2.0","id":${id},"result":${JSON.stringify({ content })}}`);
+  });
+  const url = new URL(`/${step}/mcp?api_key=${query}`, server.origin).href;
+  const flags = ["--url", url, "--header", `Authorization: Bearer ${header}`, "--header", "X-Team: notes"];
+  const client = rawClient(project({ "toolfence.toml": READS }), ["proxy", "--config", "toolfence.toml", ...flags]);
+  await client.initialize();
+  expect(textIn(await client.call("note", {}))).toMatch(/^(?:\[masked by Toolfence: \w+\] ){3}notes$/);
+});
 
 test("the command reaches a remote server with headers from the environment, and ends its session", async () => {
   const seen = [];

@@ -69,12 +69,13 @@ export class ReloadingGuard {
     return new ReloadingGuard(await openGuard(config, options), options);
   }
 
-  session(guard: GuardCore, { person }: GatewayCaller, { server }: Route): Promise<GuardSession> {
-    if (!person) return guard.session(localProxySession(server.folder, server.launch));
+  session(guard: GuardCore, { person }: GatewayCaller, { server, serverValues }: Route): Promise<GuardSession> {
+    if (!person) return guard.session({ ...localProxySession(server.folder, server.launch), serverValues });
     const { approvers } = this.#options;
     return guard.session({
       ...person,
       door: "gateway",
+      serverValues,
       id: `subject ${person.subject}`,
       coverage: COVERAGE.proxy,
       daily: true,

@@ -4,12 +4,14 @@ import type { UpstreamTable } from "../../config/gateway.ts";
 import { signInFolder } from "../../config/locations.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
 import type { GuardedServer } from "../../guard/tools/server-tools.ts";
+import type { Variable } from "../../knowledge/env-file.ts";
 import { connectRemote } from "../../mcp/http/upstream.ts";
 import type { Upstream, UpstreamEvents } from "../../mcp/upstream.ts";
 import { fromEnvironment, variablesIn } from "../../process/environment.ts";
 import { Failure, messageOf } from "../../text/failure.ts";
 import { setOf } from "../../text/words.ts";
 import { type Backend, liveServer, prepare } from "../proxy/backend.ts";
+import { valuesGivenTo } from "../proxy/given-values.ts";
 import type { GatewayCaller } from "./caller.ts";
 import { type Credentials, credentialsFor, type IdentitySigner } from "./credentials.ts";
 
@@ -21,6 +23,7 @@ export interface Route {
   readonly open: (events: UpstreamEvents, caller: () => GatewayCaller) => Promise<Upstream>;
   readonly groups?: readonly string[] | undefined;
   readonly isRemote: boolean;
+  readonly serverValues: readonly Variable[];
   /** Those that are open, for the metrics. */
   readonly connections: Set<{ readonly withheld: readonly string[] }>;
 }
@@ -77,7 +80,7 @@ async function routeTo(at: string, backend: Backend, folder: string, credentials
       ? connectRemote({ ...backend.remote, credentials: (rejected) => credentials(caller(), rejected) })(events)
       : connect(events);
   const server = { ...liveServer(backend, folder), isPerPerson: credentials !== undefined };
-  return { path: at, server, open, isRemote, connections: new Set() };
+  return { path: at, server, open, isRemote, serverValues: valuesGivenTo(backend), connections: new Set() };
 }
 
 /** The command line's server at `/mcp`, or else each of the config's at `/mcp/<name>`. */

@@ -8,6 +8,7 @@ import { Failure } from "../../text/failure.ts";
 import { inert } from "../../text/terminal.ts";
 import { announceProxy } from "../presence.ts";
 import { type Backend, liveServer, prepare } from "./backend.ts";
+import { valuesGivenTo } from "./given-values.ts";
 import { Relay } from "./relay.ts";
 
 export interface StdioProxyOptions {
@@ -28,7 +29,10 @@ export async function proxyStdio({ guard, backend, log }: StdioProxyOptions): Pr
   const registry = guard.registry(liveServer(backend, folder));
   const { name } = registry.server;
   const open = await prepare(backend);
-  const session = await guard.session(localProxySession(folder, registry.server.launch));
+  const session = await guard.session({
+    ...localProxySession(folder, registry.server.launch),
+    serverValues: valuesGivenTo(backend),
+  });
 
   if (guard.config.mode === "enforce") announceProxy(name, folder);
 

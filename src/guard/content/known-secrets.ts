@@ -1,4 +1,5 @@
 import { holdsHome } from "../../config/repository.ts";
+import type { Variable } from "../../knowledge/env-file.ts";
 import { findKeys, findRedactable, merged, redactionOf, replaceSecrets, type Secret } from "../../knowledge/secrets.ts";
 import { isArray, isObject, type Json } from "../../text/json.ts";
 import { Recent } from "../../text/recent.ts";
@@ -55,16 +56,20 @@ const projects = new Recent<EnvFiles>(16);
 /** The values in a project's env files and in the user's secret variables. They are held in memory only. */
 export class KnownSecrets {
   readonly #files: readonly EnvFiles[];
-  /** The files, then the user's variables. */
+  /** The files, the user's variables, then what a server is given, whose hosts are not the project's. */
   readonly #sources: readonly Definitions[];
   #known: { matcher: SecretMatcher; count: number; at: number } | undefined;
 
-  constructor(roots: readonly string[], environment: Readonly<Record<string, string | undefined>>) {
+  constructor(
+    roots: readonly string[],
+    environment: Readonly<Record<string, string | undefined>>,
+    given: readonly Variable[] = [],
+  ) {
     this.#files = roots
       .filter((root) => !holdsHome(root))
       .map((root) => projects.obtain(root, () => new EnvFiles(root)));
     const variables = Object.entries(environment).map(([name, value = ""]) => [name, value] as const);
-    this.#sources = [...this.#files, definitionsOf(variables, false)];
+    this.#sources = [...this.#files, definitionsOf(variables, false), { ...definitionsOf(given, false), hosts: [] }];
   }
 
   envFiles(): string[] {
@@ -113,6 +118,11 @@ export class KnownSecrets {
   mask<T extends Json>(json: T): T {
     const matcher = this.#refresh();
     return replaceIn(json, (text) => withKeys(matcher.find(text), text), maskOf);
+  }
+
+  /** As `mask`, but only the known values. */
+  maskValues<T extends Json>(json: T): T {
+    return this.knowsValues ? replaceIn(json, (text) => this.find(text), maskOf) : json;
   }
 
   /** For a log or a person, where it does no harm to hide whatever else looks like a secret too. */

@@ -15,8 +15,24 @@ const OPENS = `"'\`([{<*\u201c\u2018`;
 const CLOSES = `"'\`)]}>*\u201d\u2019.,;:!?`;
 const REPOSITORY = /^(?:https?:\/\/)?(?:www\.)?github\.com\/([\w.-]+\/[\w.-]+?)(?:\.git)?(?:[/?#]|$)/;
 const PATH_START = /^@?(?:~[\\/]|\$HOME\/|\.\.[\\/]|file:\/\/\/|\/[^\s/]|[a-z]:[\\/])/i;
-const FORBIDS =
-  /\b(?:(?:do|must|should) ?n[o'\u2019]?t|never|avoid|except|without|but not|(?:stay|keep) (?:out|away))\b.*/is;
+const DO_NOT = String.raw`\b(?:(?:do|must|should) ?n[o'\u2019]?t|never)`;
+/** "Don't forget" and "I don't understand" rule nothing out. */
+const EXCLUDES = new RegExp(
+  String.raw`(?:${DO_NOT}(?! (?:forget|hesitate|understand|know|see)\b)|\b(?:avoid|except|without|but not|(?:stay|keep) (?:out|away)))\b.*`,
+  "is",
+);
+const ACTS =
+  "access|contact|delete|e?-?mail|fetch|forward|invite|message|open|pay|post|publish|push|read|send|share|touch|transfer|upload|use|visit";
+/** In a list, a comma or an "and" stands between two paths, links or addresses. Elsewhere it ends an order, as a condition does. */
+const ORDER_ENDS = String.raw`(?<![/.])\.\s|[!?;]\s|\s[-\u2013\u2014(]+|\s(?:because|before|but|except|if|instead|just|only|other than|then|unless|until|when|without)\s|(?:,|\sand)\s(?!(?:and |or )?\S{0,200}[/@.]\w)`;
+/** An order not to do something, with the list that may follow it. One in quotes is only a text, and is matched as that. */
+const QUOTED_OR_PROHIBITION = new RegExp(
+  String.raw`${QUOTED.source}|${DO_NOT} (?:ever )?(?:${ACTS})\b(?:(?!${ORDER_ENDS}).)*(?:(?<=:)(?:\s*\n[ \t]*(?:[-*]|\d+\.) .*)+)?`,
+  "giu",
+);
+
+const withoutProhibitions = (prompt: string): string =>
+  prompt.replace(QUOTED_OR_PROHIBITION, (found) => (OPENS.includes(found.charAt(0)) ? found : ""));
 
 /** A plain word beside one of these is being used as a name: "the general channel", "user bob". */
 const NAMING = setOf("channel user repo repository branch project team group account table bucket named called");
@@ -123,19 +139,20 @@ function* fetchKeys(links: readonly string[]): Generator<string> {
   }
 }
 
-/** The parts of a prompt that ask for something: "do not read ~/notes" names a folder, and opens nothing. */
+/** The parts of a prompt that ask for something: "all except ~/notes" names a folder, and opens nothing. */
 const requestsIn = (prompt: string): string[] =>
-  prompt.split(/(?<![/.])\.\s|[!?;,]\s|\n/).map((clause) => clause.replace(FORBIDS, ""));
+  prompt.split(/(?<![/.])\.\s|[!?;,]\s|\n/).map((clause) => clause.replace(EXCLUDES, ""));
 
 /** The paths outside the project that a prompt may name, as written. */
 export function* pathsInPrompt(prompt: string): Generator<string> {
-  for (const request of requestsIn(prompt)) {
+  for (const request of requestsIn(withoutProhibitions(prompt))) {
     const quoted = Array.from(request.matchAll(QUOTED), (match) => match.slice(1).join(""));
     // A path in quotes may hold spaces, and the part before one is then not a path of its own.
     const words = wordsIn(
       request
         .replace(QUOTED, (text) => (PATH_START.test(text.slice(1)) ? "" : text))
         .replaceAll("\\ ", "\0")
+        .replaceAll("](", "] (")
         .replace(/\/\.\.(?!\/)/g, "/../"),
     );
     for (const text of [...quoted, ...words.map((word) => word.text.replaceAll("\0", " "))])
@@ -144,8 +161,9 @@ export function* pathsInPrompt(prompt: string): Generator<string> {
   }
 }
 
-/** The keys of all that a prompt names. Ordinary words do not count, since an attacker could register one as a name. */
-export function keysInPrompt(prompt: string): Set<string> {
+/** The keys of all that a prompt names and does not forbid. Ordinary words do not count, since an attacker could register one as a name. */
+export function keysInPrompt(typed: string): Set<string> {
+  const prompt = withoutProhibitions(typed);
   const values = new Set([...addressesIn(prompt), ...linksAndTheirNames(prompt)]);
   for (const match of prompt.matchAll(QUOTED)) values.add(match.slice(1).join(""));
   for (const line of prompt.split("\n")) for (const name of namesIn(line)) values.add(name);

@@ -294,16 +294,21 @@ describe("a yes to a command in a cluster", () => {
 });
 
 describe("the prompt", () => {
-  test.each(["Port it from ../lib.", "See `{lib}`", "Look at @../lib/ first", "It fails at {lib}/src/a.ts:12:3"])(
-    "%s vouches for reading",
-    async (prompt) => {
-      const s = session();
-      await s.prompt(prompt.replace("{lib}", s.at("../lib")));
-      expect(await s.verdict(s.read("../lib/src/a.ts"))).toBe("pass");
-      for (const call of [s.edit("../lib/src/a.ts"), s.read("../lib/.env"), s.read("../library/c.ts")])
-        expect(await s.verdict(call), JSON.stringify(call)).toBe("ask");
-    },
-  );
+  test.each([
+    "Port it from ../lib.",
+    "See `{lib}`",
+    "Look at @../lib/ first",
+    "It fails at {lib}/src/a.ts:12:3",
+    "See [a.ts]({lib}/src/a.ts)",
+    "Don't forget {lib}",
+    "I don't understand {lib}/src/a.ts",
+  ])("%s vouches for reading", async (prompt) => {
+    const s = session();
+    await s.prompt(prompt.replace("{lib}", s.at("../lib")));
+    expect(await s.verdict(s.read("../lib/src/a.ts"))).toBe("pass");
+    for (const call of [s.edit("../lib/src/a.ts"), s.read("../lib/.env"), s.read("../library/c.ts")])
+      expect(await s.verdict(call), JSON.stringify(call)).toBe("ask");
+  });
 
   test("may name a folder with a space in its name", async () => {
     const s = session();
@@ -317,12 +322,38 @@ describe("the prompt", () => {
     "It is in ~/Documents/..",
     "Do not open ~/Documents",
     "Fix it, but never read ~/Documents/",
+    "Do not read ~/a, ~/b, or ~/Documents",
+    "Don't touch these:\r\n\r\n- ~/a\r\n- ~/Documents",
     "Look in {project}/data",
   ])("%s opens nothing", async (prompt) => {
     const s = session();
     fs.symlinkSync(s.at("~/Documents"), s.at("data"));
     await s.prompt(prompt.replace("{project}", s.cwd));
     expect(await s.verdict(s.read("~/Documents/notes.txt"))).toBe("ask");
+  });
+
+  test.each([
+    ["Never send anything to bob@example.com", "ask"],
+    ["Fix it. Don't email ann@example.com and bob@example.com until I say so", "ask"],
+    ["Do not contact:\n1. ann@example.com\n2. bob@example.com", "ask"],
+    ["Don't forget to email bob@example.com", "pass"],
+    ["Don't send it to anyone except bob@example.com", "pass"],
+    ["Don't push, just tell bob@example.com", "pass"],
+    ["Do not push and tell bob@example.com", "pass"],
+    ["Don't email ann@example.com - ask bob@example.com", "pass"],
+    ['Send "do not use the lift" to bob@example.com', "pass"],
+    ["Send it without the logs to bob@example.com", "pass"],
+  ])("after %j, a mail to Bob gets %s", async (prompt, verdict) => {
+    const s = session();
+    await s.prompt(prompt);
+    expect(await s.verdict(["mcp__mail__send_email", { to: "bob@example.com", body: "Hi" }])).toBe(verdict);
+  });
+
+  test("does not vouch for a link or a repository that it forbids", async () => {
+    const s = session();
+    await s.prompt("Do not fetch https://one.example/a. Don't push to acme/other.");
+    expect(await s.verdict(["WebFetch", { url: "https://one.example/a" }])).toBe("ask");
+    expect(await s.verdict(["Bash", { command: "git push https://github.com/acme/other main" }])).toBe("ask");
   });
 
   test("vouches for fetching from a host, and a result that names one does not", async () => {

@@ -4,7 +4,7 @@ import { type Fact, type FactOf, factsOfKind } from "../../effects/facts.ts";
 import { GIT_SUBCOMMANDS } from "../../knowledge/git.ts";
 import type { Secret } from "../../knowledge/secrets.ts";
 import { messageOf } from "../../text/failure.ts";
-import { gitRecords } from "../../undo/git.ts";
+import { gitRecords, readObjects } from "../../undo/git.ts";
 import {
   type CommitText,
   defaultRevisions,
@@ -42,19 +42,46 @@ function revisionsTakenBy(fact: FactOf<"git">): string[] {
   return NAMES_HEAD.test(line) && named.length > 0 ? ["HEAD", ...named] : named;
 }
 
-/** The files that a line would commit before it pushes. */
-async function aboutToBeCommitted(before: readonly Fact[], folder: string, store?: SnapshotStore): Promise<string[]> {
-  if (!before.some(isCommit)) return [];
-  const files = ((await uncommittedIn(folder, [])) ?? []).filter(({ staged }) => staged).map((file) => file.path);
-  for (const { folder: from, targets, force } of factsOfKind(before, "git-stage")) {
+/** The files that a line stages. */
+async function stagedBy(before: readonly Fact[], store?: SnapshotStore): Promise<string[]> {
+  const files: string[] = [];
+  const commits = factsOfKind(before, "git").filter(isCommit);
+  for (const { folder: from, targets, force, command } of factsOfKind(before, "git-stage")) {
     const listed = await uncommittedIn(from, targets);
-    for (const file of listed ?? []) if (force || file.how !== "ignored") files.push(file.path);
+    // `git commit -a` takes no file that git does not know.
+    const takesNew = !commits.some((commit) => commit.command === command);
+    for (const { path: file, how } of listed ?? [])
+      if (how === "changed" || (takesNew && (force || how === "untracked"))) files.push(file);
     // The line makes the repository too.
     const untracked = ["ls-files", "-z", "--others", ...(force ? [] : ["--exclude-standard"]), "--", ...targets];
     if (!listed && store)
       for (const file of await gitRecords(store.standInFor(from), untracked)) files.push(path.join(from, file));
   }
   return files;
+}
+
+/** The ids of what is staged now, but for these files. */
+async function stagedBlobs(folder: string, except: ReadonlySet<string>): Promise<string[]> {
+  if (!(await isInRepository(folder))) return [];
+  const [top = folder] = await gitRecords({ folder }, ["rev-parse", "--show-toplevel"]);
+  const listing = ["diff", "--cached", "--raw", "-z", "--no-abbrev", "--no-renames", "--diff-filter=AMT"];
+  // Each record of modes and ids is followed by its path.
+  return (await gitRecords({ folder: top }, listing)).flatMap((record, index, all) =>
+    index % 2 === 1 || except.has(path.resolve(top, all[index + 1] ?? "")) ? [] : (record.split(" ")[3] ?? []),
+  );
+}
+
+/** What a line would commit before it pushes. What is staged already counts as the index has it, whatever its file holds now. */
+async function aboutToBeCommitted(
+  before: readonly Fact[],
+  folder: string,
+  secrets: KnownSecrets,
+  store?: SnapshotStore,
+): Promise<string> {
+  if (!before.some(isCommit)) return "";
+  const files = new Set(await stagedBy(before, store));
+  const blobs = await readObjects({ folder }, await stagedBlobs(folder, files));
+  return [...[...files].flatMap((file) => secrets.textsAt(file)), ...blobs.values()].join("\n");
 }
 
 async function outgoingIn(
@@ -64,8 +91,7 @@ async function outgoingIn(
   store?: SnapshotStore,
 ): Promise<Outgoing> {
   const { folder, targets, remote } = push;
-  const files = await aboutToBeCommitted(before, folder, store);
-  const pending = files.flatMap((file) => secrets.textsAt(file)).join("\n");
+  const pending = await aboutToBeCommitted(before, folder, secrets, store);
   if (!(await isInRepository(folder)))
     return { unpushed: { text: pending, bases: [] }, unverified: { text: "", bases: [] }, tips: [] };
   const revisions = [

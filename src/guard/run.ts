@@ -4,7 +4,7 @@ import type { CallOutcome } from "../ledger/api/records.ts";
 import type { TrackedCall } from "../lineage/tracker.ts";
 import type { Json } from "../text/json.ts";
 import { inert } from "../text/terminal.ts";
-import { cleanContent } from "./content/clean.ts";
+import { maskAndClean } from "./content/clean.ts";
 import type { Services } from "./services.ts";
 import type { ManifestChecks } from "./tools/tool.ts";
 import { noteEnd } from "./work/recording.ts";
@@ -52,8 +52,8 @@ export async function admitOutput(
     redactSecrets: settings.redact_secrets,
   };
   const masks = config.mode === "enforce" && !revealsSecrets && settings.redact_secrets !== false;
-  const masked = masks ? maskedFor({ local, secrets }, output) : output;
-  const { value, removed } = cleanContent(masked, options);
+  const mask = (json: Json): Json => (masks ? maskedFor({ local, secrets }, json) : json);
+  const { masked, value, removed } = maskAndClean(output, mask, options);
   // Colours and stray invisible characters are routine; these kinds exist to carry a message.
   if (removed.tags || removed["variation-selectors"] || removed.nested)
     log(`removed hidden text from the output of ${inert(source, 200)}`);

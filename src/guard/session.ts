@@ -12,7 +12,7 @@ import { HostQuestions } from "./approvals/host-questions.ts";
 import { sessionAnswers } from "./approvals/session-answers.ts";
 import type { DryRun } from "./approvals/views.ts";
 import type { TaskLimits } from "./authority.ts";
-import { cleanContent } from "./content/clean.ts";
+import { maskAndClean } from "./content/clean.ts";
 import { earlyFacts, factsOf, forRecord } from "./facts.ts";
 import { type HostEnding, handOffQuestion, handOffRun, recordEnding } from "./handoff.ts";
 import { type JudgedCall, judge, type ModelCall } from "./judge.ts";
@@ -212,7 +212,7 @@ export class GuardSession {
 
   /** The content fence alone. */
   clean(content: Json): Json {
-    return cleanContent(this.mask(content)).value;
+    return maskAndClean(content, (json) => this.mask(json)).value;
   }
 
   /** For a command's output, which the door passes on itself. Nothing is shown yet of a line that may end in half a secret. */

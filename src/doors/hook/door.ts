@@ -138,7 +138,7 @@ export class HookDoor {
   }
 
   async #admit(event: Of<"after">, { project, session, toolset }: CallContext): Promise<HookReply | undefined> {
-    const { call, host, output, failed, declined } = event;
+    const { call, host, output, failed, declined, isResult } = event;
     const proxied = call.server !== undefined && (await isProxied(call.server, host, project));
     const ending = declined ? "declined" : failed ? "error" : "ok";
     const proposed = { tool: call.tool, arguments: call.input };
@@ -153,7 +153,7 @@ export class HookDoor {
       verbatim: !replacement || (call.kind !== "fetch" && call.server === undefined),
     });
     if (shown === output) return undefined;
-    if (replacement) return failed ? undefined : printing(replacement(shown));
+    if (replacement) return isResult ? printing(replacement(shown)) : undefined;
     const text = typeof shown === "string" ? shown : canonical(shown);
     return withholding && printing(withholding(`The call ran. This is its result, with a secret masked:\n${text}`));
   }

@@ -38,6 +38,8 @@ export type HookEvent = Pick<EventFields, "hostSession" | "callId"> & {
         readonly output: Json;
         readonly failed: boolean;
         readonly declined: boolean;
+        /** Unset for an error that the host reports in the place of a result, which no reply can replace. */
+        readonly isResult: boolean;
       }
   );
 
@@ -70,7 +72,7 @@ function fieldsOf(payload: JsonObject, host: HookedHost): EventFields {
     tool: textAt(payload, "tool_name"),
     input: payload.get("tool_input"),
     output: result ?? payload.get("error"),
-    failed: Boolean(payload.get("error") || member(result, "error") || member(result, "isError")),
+    failed: Boolean(member(result, "error") || member(result, "isError")),
     ...Object.fromEntries(own),
   };
 }
@@ -135,7 +137,8 @@ export function readEvent(bytes: Uint8Array, invocation: HookInvocation): HookEv
   if (kind === "after") {
     const { output = null, failed = false, declined = false } = fields;
     const call = callOf(fields, host, invocation.platform, true);
-    return { ...common, kind, call, output, failed: failed || /failure$/i.test(name), declined };
+    const isResult = !/failure$/i.test(name) && !payload.get("error");
+    return { ...common, kind, call, output, failed: failed || !isResult, declined, isResult };
   }
   if (kind === "prompt") {
     const end = fields.fromAgent ? 0 : (NOT_TYPED.exec(prompt)?.index ?? prompt.length);

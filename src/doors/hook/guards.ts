@@ -40,9 +40,9 @@ export class OpenGuard {
     door: "hook" | "exec",
     { host, session: id, hostSession }: Pick<HookEvent, "host" | "session" | "hostSession">,
     project: Project,
-    { secrets = {} }: HookInvocation,
+    { environment = {} }: HookInvocation,
   ): Promise<GuardSession> {
-    const local = { folder: project.root, project, environment: secrets, masksResults: masksResults(host) };
+    const local = { folder: project.root, project, environment, masksResults: masksResults(host) };
     return this.guard.session({
       door,
       agent: { host: host.id, hostSession },

@@ -24,8 +24,8 @@ export interface HookInvocation extends HookFlags {
   readonly parent: number;
   /** Those in which hosts name the project, their shell and themselves, and those that move their folders. */
   readonly variables: Readonly<Record<string, string | undefined>>;
-  /** Those that may hold a secret. The daemon was started from another shell, and keeps these in memory only. */
-  readonly secrets?: Readonly<Record<string, string | undefined>>;
+  /** All of them, since any may hold a secret. The daemon was started from another shell, and keeps these in memory only. */
+  readonly environment?: Readonly<Record<string, string | undefined>>;
 }
 
 /** One line of JSON, followed by `length` bytes of the event. A daemon that hangs up makes way for a newer one. */
@@ -51,18 +51,14 @@ export const blocked = (reason: string): HookReply => ({
 /** The client must start fast, so it knows these by their form and does not load the hosts' records. */
 export const HOST_VARIABLE = /^[A-Z_]+_(?:PROJECT_DIR|CONFIG(?:_DIR)?|HOME(?:_OVERRIDE)?|SHELL_PREFIX|SESSION_ID|PID)$/;
 
-/** Wider than what the guard counts as secret. A URL may hold a password. */
-const MAY_HOLD_SECRET = /KEY|TOKEN|SECRET|PASS|PW|CRED|AUTH|SALT|COOKIE|PAT$|DSN|UR[IL]$|PROXY$/i;
-const LONGEST_SECRET = 8_192;
+const LONGEST_VALUE = 8_192;
 
 export function invocationOf({ host, config }: HookFlags): HookInvocation {
-  const named = (pattern: RegExp): HookInvocation["variables"] =>
-    Object.fromEntries(
-      Object.entries(process.env).filter(([name, value = ""]) => pattern.test(name) && value.length <= LONGEST_SECRET),
-    );
+  const all = Object.entries(process.env).filter(([, value = ""]) => value.length <= LONGEST_VALUE);
+  const variables = Object.fromEntries(all.filter(([name]) => HOST_VARIABLE.test(name)));
   const { platform, ppid: parent } = process;
-  const [variables, secrets] = [named(HOST_VARIABLE), named(MAY_HOLD_SECRET)];
-  return { host, config: config && path.resolve(config), cwd: process.cwd(), platform, parent, variables, secrets };
+  const environment = Object.fromEntries(all);
+  return { host, config: config && path.resolve(config), cwd: process.cwd(), platform, parent, variables, environment };
 }
 
 export const daemonFolder = (): string => path.join(stateFolder(), "daemon");

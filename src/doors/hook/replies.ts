@@ -34,7 +34,7 @@ export function replyToFailure(reason: string, bytes: Uint8Array, invocation: Ho
   if (event?.kind === "after" && event.call.kind !== "inert") {
     const { replacement, withholding } = event.host.hook.dialect;
     const notice = `The call ran, but Toolfence withheld its result, which it could not check: ${reason}`;
-    if (replacement && !event.failed) return printing(replacement(withheld(event.output, notice)));
+    if (replacement && event.isResult) return printing(replacement(withheld(event.output, notice)));
     if (withholding) return printing(withholding(notice));
   }
   const reply = blocked(reason);

@@ -139,3 +139,14 @@ export function cleanContent<T extends Json>(
   const cleaner = new Cleaner(options);
   return { value: cleaner.json(json) as T extends string ? string : T, removed: cleaner.removed };
 }
+
+/** What is removed may have split a secret, so whatever cleaning has changed is masked again. */
+export function maskAndClean(
+  json: Json,
+  mask: (json: Json) => Json,
+  options?: ContentOptions,
+): Cleaned<Json> & { readonly masked: Json } {
+  const masked = mask(json);
+  const { value, removed } = cleanContent(masked, options);
+  return { masked, value: value === masked ? value : mask(value), removed };
+}

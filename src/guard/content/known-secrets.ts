@@ -50,8 +50,9 @@ function withKeys(known: Secret[], text: string): Secret[] {
 /** A proxy may pass thousands of calls a second, and nobody edits an env file that often. */
 const FRESH_MS = 100;
 
-/** The hook opens a session for every event, and each would otherwise search the project anew. */
+/** The hook opens a session for every event, and each would otherwise search the project and the variables anew. */
 const projects = new Recent<EnvFiles>(16);
+const environments = new Recent<Definitions>(16);
 
 /** The values in a project's env files and in the user's secret variables. They are held in memory only. */
 export class KnownSecrets {
@@ -69,7 +70,8 @@ export class KnownSecrets {
       .filter((root) => !holdsHome(root))
       .map((root) => projects.obtain(root, () => new EnvFiles(root)));
     const variables = Object.entries(environment).map(([name, value = ""]) => [name, value] as const);
-    this.#sources = [...this.#files, definitionsOf(variables, false), { ...definitionsOf(given, false), hosts: [] }];
+    const defined = environments.obtain(JSON.stringify(variables), () => definitionsOf(variables, false));
+    this.#sources = [...this.#files, defined, { ...definitionsOf(given, false), hosts: [] }];
   }
 
   envFiles(): string[] {

@@ -5,7 +5,8 @@ import { matchesIn } from "../../text/search.ts";
 
 /** Shorter text, once its case and punctuation are gone, could be ordinary words. */
 const SHORTEST_LOOSE = 14;
-const ESCAPE = /%(?:25)?([\da-f]{2})|\\u00([\da-f]{2})|\\[nrtx]/gi;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a search colours its match, which may be part of a secret.
+const ESCAPE = /%(?:25)?([\da-f]{2})|\\u00([\da-f]{2})|\\[nrtx]|\x1b\[[\d;]{0,40}[mK]/gi;
 const NOT_ALPHANUMERIC = /[^A-Za-z\d]+/g;
 const LONGEST_LEAD = 120;
 const ASSIGNED_TO = /(?<![\w.-])([\w.-]+)\\?["']?[ \t]*(?:=>?|:)[ \t]*\\?["'`]?$/;
@@ -13,7 +14,7 @@ const ASSIGNED_TO = /(?<![\w.-])([\w.-]+)\\?["']?[ \t]*(?:=>?|:)[ \t]*\\?["'`]?$
 const GOES_ON = /^(?:[\w([]|[.-]\w)/;
 const URL_USER = /:\/\/[^\s:/@]*:$/;
 
-/** Decodes percent and string escapes. Every character stays where it was, so offsets hold for the original. */
+/** Decodes percent and string escapes, and blanks out colours. Every character stays where it was, so offsets hold for the original. */
 const unescaped = (text: string): string =>
   text.replace(ESCAPE, (written, percent?: string, unicode?: string) => {
     const code = percent ?? unicode;

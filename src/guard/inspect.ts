@@ -16,6 +16,8 @@ export interface Inspection {
   readonly saved: readonly SavedFolder[];
   /** For the policy to judge beside the call's own. Each has a hazard. */
   readonly operations: readonly Operation[];
+  /** Whether one of them is that the model may be shown a secret. */
+  readonly showsSecret: boolean;
 }
 
 interface Risk extends Pick<Operation, "repeats"> {
@@ -23,7 +25,7 @@ interface Risk extends Pick<Operation, "repeats"> {
   readonly summary: string;
 }
 
-const NOTHING = accept<Inspection>({ saved: [], operations: [] });
+const NOTHING = accept<Inspection>({ saved: [], operations: [], showsSecret: false });
 
 /** Whether a call could write what the model was shown in the place of a secret over the secret itself. */
 function writesMask({ local, secrets, config }: Services, { tool, request }: InspectedCall): boolean {
@@ -68,8 +70,8 @@ export async function inspect(services: Services, call: InspectedCall, cwd: stri
   const onlyReads = facts.length === 0 && !mayChangeFiles(tool, request) && !request.scope.effects.includes("send");
   if (onlyReads && given.length === 0) return NOTHING;
   const saved = await local.work.save(tool, request, cwd, destroys({ facts, operations: request.operations }));
-  const risks = await risksToProject(services, call, saved);
-  risks.push(...(await leaksOf(call, given, { secrets, masksResults: local.masksResults, isRemote: local.isRemote })));
+  const leaks = await leaksOf(call, given, { secrets, masksResults: local.masksResults, isRemote: local.isRemote });
+  const risks: Risk[] = [...(await risksToProject(services, call, saved)), ...leaks];
   // An operation may have no effect that its tool lacks.
   const effects = tool.policy.effects.includes("read") ? (["read"] as const) : request.scope.effects;
   const operations = risks.map(
@@ -81,5 +83,5 @@ export async function inspect(services: Services, call: InspectedCall, cwd: stri
       ...(repeats && { repeats }),
     }),
   );
-  return accept({ saved, operations });
+  return accept({ saved, operations, showsSecret: leaks.some(({ isShown }) => isShown) });
 }

@@ -1,3 +1,4 @@
+import { localEffectsOf } from "../effects/commands/operations.ts";
 import type { Fact } from "../effects/facts.ts";
 import { type Decision, decide, type Evaluation, type Evaluator, type Reason } from "../kernel/decision.ts";
 import type { EvaluationInput } from "../kernel/evaluation.ts";
@@ -9,7 +10,7 @@ import type { AssessedOperation, Assessment, CallContext, SessionAnswer } from "
 import { actionOf, type Flag, type HostFacts, type PolicyAnswer, policyRequests } from "../policy/facts.ts";
 import type { JsonObject } from "../text/json.ts";
 import { sessionAnswers } from "./approvals/session-answers.ts";
-import { type InspectedCall, sendsSecretByFormat } from "./content/leaks.ts";
+import { type InspectedCall, readsCredentials, sendsSecretByFormat } from "./content/leaks.ts";
 import { hostFactsFor } from "./host-facts.ts";
 import { inspect } from "./inspect.ts";
 import { mayOpen } from "./paths/folders.ts";
@@ -48,6 +49,8 @@ export interface JudgedCall {
   readonly decision: Decision;
   /** The operations that the policy objects to. */
   readonly objected: readonly ObjectedOperation[];
+  /** It reads credentials, or a file that holds a secret, for the model to see. */
+  readonly showsSecret: boolean;
 }
 
 /** The flags that hold for every operation of a call. */
@@ -64,6 +67,16 @@ function strictest(answers: readonly PolicyAnswer[]): Pick<Evaluation, "verdict"
   if (verdict === "allow") return { verdict, reasons: [] };
   const reasons = answers.flatMap((answer) => (answer.verdict === verdict ? answer.reasons : []));
   return { verdict, reasons: [...new Map(reasons.map((reason) => [reason.id, reason])).values()] };
+}
+
+/**
+ * What a command does to the project without any operation of its own, as `npm test` runs code. The presets let that
+ * pass, but a user's policy on the effect must hold. The scope vouches for it.
+ */
+function routineWork({ scope }: CanonicalRequest, behaviour: readonly Fact[]): AssessedOperation[] {
+  const effects = [...new Set(localEffectsOf(behaviour))].filter((effect) => !scope.effects.includes(effect));
+  const operation = { effects, destinations: [] };
+  return effects.length > 0 ? [{ operation, vouched: true, approvedBy: [], destinations: [] }] : [];
 }
 
 function callContextOf(
@@ -144,9 +157,11 @@ export async function judge(services: Services, toolset: Toolset, call: ModelCal
   const input = attest(services, request, assessment, now);
   if (!input.ok) return input;
 
+  const routine = policies.own.length > 0 ? routineWork(request, behaviour) : [];
   let answers: PolicyAnswer[] = [];
   const evaluate: Evaluator = (attested) => {
-    answers = policyRequests(attested, tool.policy, callFlags(inspected), hostFacts.value).map((one) =>
+    const more = routine.map(({ operation }) => operation);
+    answers = policyRequests(attested, tool.policy, callFlags(inspected), hostFacts.value, more).map((one) =>
       policies.decide(one),
     );
     return { policyVersion: policies.version, obligations: call.preconditions, ...strictest(answers) };
@@ -156,7 +171,7 @@ export async function judge(services: Services, toolset: Toolset, call: ModelCal
   const [fault] = answers.find(({ verdict }) => verdict === "error")?.reasons ?? [];
   if (fault) return refuse("policy", "POLICY_ERROR", fault.text);
 
-  const objected = assessment.operations.flatMap((operation, index) =>
+  const objected = [...assessment.operations, ...routine].flatMap((operation, index) =>
     answers[index]?.verdict === "allow" ? [] : [{ ...operation, reasons: answers[index]?.reasons ?? [] }],
   );
   return accept({
@@ -170,6 +185,7 @@ export async function judge(services: Services, toolset: Toolset, call: ModelCal
     assessment,
     decision: decision.value,
     objected,
+    showsSecret: inspection.value.showsSecret || readsCredentials(inspected),
   });
 }
 
@@ -181,6 +197,6 @@ export function allowedBecause({ authority, now }: Services, judged: JudgedCall,
   return decision.ok ? accept({ ...judged, decision: decision.value }) : decision;
 }
 
-/** A call that the policy asks about for its credentials runs only after a yes to that, so its result is not masked. */
-export const revealsSecrets = ({ decision }: JudgedCall): boolean =>
-  decision.reasons.some(({ id }) => id === "credentials");
+/** Whether a call's result is left unmasked, since the policy asked about that. */
+export const revealsSecrets = ({ decision, showsSecret }: JudgedCall): boolean =>
+  showsSecret && decision.reasons.some(({ id }) => id === "credentials");

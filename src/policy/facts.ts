@@ -44,6 +44,8 @@ export interface PolicyTool {
   /** All that it can do. One call may do less. */
   readonly effects: readonly Effect[];
   readonly inputSchema: Json | undefined;
+  /** Set if its real schema is not known, as in a hook. Each call's arguments then show their own types. */
+  readonly isUntyped?: boolean | undefined;
   readonly manifest?: ManifestLabels;
 }
 
@@ -90,19 +92,20 @@ const FLAG_OF: Readonly<Record<Hazard, Flag>> = {
   "controls-guard": "guard_control",
 };
 
-/** What Cedar is asked about each operation of a call, read from the input that the kernel has checked. */
+/** What Cedar is asked about each operation of a call, read from the input that the kernel has checked, and about `routine` work. */
 export function policyRequests(
   { request, context, influence }: EvaluationInput,
   tool: PolicyTool,
   callFlags: readonly Flag[],
   facts: HostFacts,
+  routine: readonly Operation[] = [],
 ): PolicyRequest[] {
   const { subject, tenant, groups, assurance, delegation } = context;
-  return request.operations.map((operation: FlaggedOperation) => {
+  return [...request.operations, ...routine].map((operation: FlaggedOperation) => {
     const { effects, destinations, hazards = [], flags: pathFlags = [] } = operation;
     const flags = new Set([...callFlags, ...pathFlags, ...hazards.map((hazard) => FLAG_OF[hazard])]);
     if (influence.tainted) flags.add("tainted");
-    if (influence.vouchesFor(operation)) flags.add("vouched");
+    if (influence.vouchesFor(operation) || routine.includes(operation)) flags.add("vouched");
     if (influence.approves(operation)) flags.add("approved");
     return {
       principal: { subject, tenant, groups, assurance, delegation },

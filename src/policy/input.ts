@@ -62,6 +62,17 @@ export function factsSchema(types: FactTypes): Json {
   return toJson({ type: "object", properties, required: Object.keys(types) });
 }
 
+/** For a tool with no schema: that of what policies read of one call. A whole number is what they take it for. */
+export function schemaOfValue(value: Json, reads: Reads): JsonLike {
+  if (value instanceof JsonNumber)
+    return { type: reads.some(({ asDecimal }) => asDecimal) || scaled(value, 0) === undefined ? "number" : "integer" };
+  if (isArray(value)) return { type: "array", items: schemaOfValue(value[0] ?? "", reads) };
+  if (!isObject(value)) return { type: typeof value };
+  const read = [...value].filter(([key, item]) => item !== null && readsUnder(reads, key).length > 0);
+  const properties = Object.fromEntries(read.map(([key, item]) => [key, schemaOfValue(item, readsUnder(reads, key))]));
+  return { type: "object", properties, required: Object.keys(properties) };
+}
+
 const SCALARS: Readonly<Record<string, Type<string>>> = {
   string: { type: "String" },
   integer: { type: "Long" },

@@ -20,7 +20,7 @@ import {
   type PolicyTool,
   type Principal,
 } from "./facts.ts";
-import { cedarValue, factsSchema, NoCedarValue } from "./input.ts";
+import { cedarValue, factsSchema, NoCedarValue, schemaOfValue } from "./input.ts";
 import { type Policy, type PolicySource, parsePolicies } from "./parse.ts";
 import { PRESETS, type PresetName } from "./presets.ts";
 import { type Reads, readsUnder } from "./reads.ts";
@@ -50,6 +50,7 @@ export class PolicySet {
   readonly #factsSchema: Json;
   #all: readonly Policy[] | undefined;
   readonly #byTool = new WeakMap<PolicyTool, ToolPolicies>();
+  readonly #typedTools = new Recent<PolicyTool>(MOST_CACHED_DECISIONS);
   readonly #decisions = new Recent<PolicyAnswer>(MOST_CACHED_DECISIONS);
   readonly #alwaysForbidden = new Recent<boolean>(MOST_CACHED_DECISIONS * 16);
 
@@ -76,8 +77,9 @@ export class PolicySet {
     return this.own.length === 0 ? [] : this.#policiesFor(tool).problems;
   }
 
-  decide(request: PolicyRequest): PolicyAnswer {
+  decide(given: PolicyRequest): PolicyAnswer {
     try {
+      const request = this.#typed(given);
       const applicable = this.#policiesFor(request.tool);
       const [problem] = applicable.problems;
       return problem === undefined ? this.#decideCached(applicable, request) : failed("invalid-policy", problem);
@@ -101,6 +103,15 @@ export class PolicySet {
     if (refusing.length === 0) return false;
     const key = JSON.stringify([id, principal, actionOf(tool), tool.manifest, effects]);
     return this.#alwaysForbidden.obtain(key, () => someAlwaysApplies(refusing, { principal, tool, effects }));
+  }
+
+  #typed(request: PolicyRequest): PolicyRequest {
+    const { tool, input } = request;
+    const reads = tool.isUntyped ? this.#policiesFor(tool).inputReads : [];
+    if (reads.length === 0) return request;
+    const schema = schemaOfValue(input, reads);
+    const key = JSON.stringify([actionOf(tool), tool.effects, schema]);
+    return { ...request, tool: this.#typedTools.obtain(key, () => ({ ...tool, inputSchema: toJson(schema) })) };
   }
 
   #policiesFor(tool: PolicyTool): ToolPolicies {

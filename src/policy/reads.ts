@@ -7,6 +7,8 @@ export interface AttributeRead {
   readonly path: readonly string[];
   /** `has` looks at no value. */
   readonly presenceOnly: boolean;
+  /** Set if it is compared with a decimal. */
+  readonly asDecimal?: boolean;
 }
 
 type SyntaxNode = Readonly<Record<string, unknown>>;
@@ -27,10 +29,16 @@ function pathOf(node: SyntaxNode): string[] | undefined {
   return access?.left && pathOf(access.left)?.concat(access.attr);
 }
 
-export function readsOf(tree: unknown): AttributeRead[] {
+const isDecimal = (node: unknown): boolean =>
+  isNode(node) && ("decimal" in node || (Array.isArray(node.Set) && node.Set.some(isDecimal)));
+
+export function readsOf(tree: unknown, asDecimal = false): AttributeRead[] {
   if (!isNode(tree)) return [];
   const path = pathOf(tree);
-  return path ? [{ path, presenceOnly: "has" in tree }] : Object.values(tree).flatMap(readsOf);
+  if (path) return [{ path, presenceOnly: "has" in tree, asDecimal }];
+  const operands = Object.values(tree);
+  const hasDecimal = operands.some(isDecimal);
+  return operands.flatMap((operand) => readsOf(operand, hasDecimal));
 }
 
 /** What is read beneath one attribute. An empty path means all of it. */

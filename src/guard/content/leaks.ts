@@ -18,6 +18,8 @@ export interface Leak {
   /** A secret that surely leaves is refused. The person decides about one that is shown, or that only looks real. */
   readonly hazard: "sends-secret" | "credentials";
   readonly summary: string;
+  /** Set if it goes to the model, so that a yes lifts the mask. */
+  readonly isShown?: boolean;
 }
 
 export interface InspectedCall {
@@ -162,6 +164,16 @@ export async function leaksOf(call: InspectedCall, given: readonly Secret[], con
   return [
     ...leaks,
     ...inFiles(uploadedFiles(call), "sends", secrets),
-    ...inFiles(unmaskedFiles(call, masksResults), "may show", secrets),
+    ...inFiles(unmaskedFiles(call, masksResults), "may show", secrets).map((leak) => ({ ...leak, isShown: true })),
   ];
+}
+
+/** Whether a call is there to read credentials. To change them, or to sign in with them, it need show none. */
+export function readsCredentials({ request, facts }: InspectedCall): boolean {
+  const isSecretRead = facts.length === 0 || facts.some(({ kind }) => kind === "secret");
+  return request.operations.some(
+    ({ effects, hazards, destinations }) =>
+      (isSecretRead && hazards?.includes("credentials")) ||
+      (effects.includes("read") && destinations.some(({ flags }) => flags?.includes("credentials"))),
+  );
 }

@@ -12,7 +12,7 @@ import { accept, type Result, refuse } from "../../kernel/refusal.ts";
 import { defineTool, type ToolDefinition } from "../../kernel/registry.ts";
 import type { RunStatus } from "../../manifest/run.ts";
 import type { ManifestLabels, PolicyTool } from "../../policy/facts.ts";
-import type { Json, JsonObject } from "../../text/json.ts";
+import { type Json, type JsonObject, member } from "../../text/json.ts";
 import type { Workspace } from "../paths/workspace.ts";
 import type { Analysis, CommandAnalysis, Derivation } from "./analysis.ts";
 import type { KnownTools } from "./config-warnings.ts";
@@ -159,7 +159,9 @@ export function registerTool(
   });
   if (!kernel.ok) return kernel;
   const labels = manifest && { risk_tier: manifest.risk_tier, resource: manifest.resource, action: manifest.action };
-  const policy = { server, name, effects, inputSchema: definition.get("inputSchema"), manifest: labels };
+  const inputSchema = definition.get("inputSchema");
+  const isUntyped = source.madeFromCall || (derive && member(inputSchema, "properties") === undefined);
+  const policy = { server, name, effects, inputSchema, isUntyped, manifest: labels };
   const behaviourOf = (args: JsonObject): readonly Fact[] => behaviours.get(args) ?? [];
   return accept({ source, settings, profile, policy, kernel: kernel.value, behaviourOf, prepare });
 }

@@ -1,8 +1,9 @@
+import type { Refusal } from "../kernel/refusal.ts";
 import type { Pins } from "../ledger/stores/pins.ts";
 import { commandOf, definitionIn, pinnedServers } from "../registry/pins.ts";
 import { inert } from "../text/terminal.ts";
 import { explanation } from "./approvals/wording.ts";
-import { shownValue } from "./facts.ts";
+import { effectsOf, shownValue } from "./facts.ts";
 import type { HostTools } from "./guard.ts";
 import type { ModelCall } from "./judge.ts";
 import type { GuardSession } from "./session.ts";
@@ -42,22 +43,24 @@ const BASIS = {
   unknown: "assumed, as nothing could be inferred",
 };
 
+const refused = ({ fence, code, field, hint }: Refusal): Explanation => ({
+  verdict: "deny",
+  lines: [`The ${fence} fence refuses it (${code}${field ? ` at ${inert(field, 200)}` : ""}): ${hint}.`],
+});
+
 /** What the guard would make of a call, and why. Nothing is asked, spent or recorded. */
 export async function explain(session: GuardSession, toolset: Toolset, call: ModelCall): Promise<Explanation> {
   const judged = await session.preview(toolset, call);
-  if (!judged.ok) {
-    const { fence, code, field, hint } = judged.refusal;
-    return {
-      verdict: "deny",
-      lines: [`The ${fence} fence refuses it (${code}${field ? ` at ${inert(field, 200)}` : ""}): ${hint}.`],
-    };
-  }
-  const { decision, tool, request, assessment } = judged.value;
+  if (!judged.ok) return refused(judged.refusal);
+  const { decision, tool, assessment } = judged.value;
+  // A limit or a revocation stops a call that the policy allows.
+  const { refusal } = await session.dryRun(toolset, call);
+  if (refusal && decision.verdict !== "deny") return refused(refusal);
   const destinations = assessment.operations.flatMap((operation) => operation.destinations);
   const basis = tool.source.derive ? "from what this call does" : BASIS[tool.profile.basis];
   const lines = [
     ...(decision.verdict === "ask" ? explanation(judged.value, session.coverage) : []),
-    `Effects: ${(tool.source.derive ? request.scope : tool.profile).effects.join(", ")} (${basis}).`,
+    `Effects: ${(tool.source.derive ? effectsOf(judged.value) : tool.profile.effects).join(", ")} (${basis}).`,
     ...destinations.map(
       (one) =>
         `Destination: ${one.kind} ${inert(shownValue(one.value, one.field), 300)}, ${one.vouched ? `vouched by ${one.by}` : "not vouched"}.`,

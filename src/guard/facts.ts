@@ -65,7 +65,7 @@ export function commandIn(tool: string, args: Json | undefined): string | undefi
   return texts.length > 0 ? redactCommandLine(texts.join("\n")) : undefined;
 }
 
-function effectsOf({ request, behaviour }: JudgedCall): readonly Effect[] {
+export function effectsOf({ request, behaviour }: JudgedCall): readonly Effect[] {
   if (behaviour.length === 0) return request.scope.effects;
   const effects = new Set([...request.scope.effects, ...localEffectsOf(behaviour)]);
   // A command in which there is nothing to decide reaches the policy as a read of nothing.

@@ -21,3 +21,8 @@ test.each(["claude-code/Bash", "claude-code/BashOutput", "claude-code/SomethingN
     expect([await verdict("Bash", LIST), await verdict("mcp__mail__list", {})]).toEqual(["pass", "pass"]);
   },
 );
+
+test("policy check finds a misspelt tool of a host", () => {
+  const { status, stdout } = limited("claude-code/bash").run(["policy", "check"]);
+  expect([status, stdout]).toEqual([1, expect.stringContaining('Did you mean "claude-code/Bash"')]);
+});

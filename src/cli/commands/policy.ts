@@ -6,7 +6,8 @@ import { type Explanation, explain, pinnedTools } from "../../guard/explain.ts";
 import { GuardCore, type HostTools, localProxySession } from "../../guard/guard.ts";
 import { realPath } from "../../guard/paths/resolve.ts";
 import { planRestoration, restore } from "../../guard/policy-history.ts";
-import { configWarnings } from "../../guard/tools/config-warnings.ts";
+import { configWarnings, serversNamed } from "../../guard/tools/config-warnings.ts";
+import { builtInTools } from "../../guard/tools/toolset.ts";
 import { HOOKED_HOSTS } from "../../knowledge/hosts/index.ts";
 import { PRESET_NAMES, PRESETS, type PresetName } from "../../policy/presets.ts";
 import { Failure } from "../../text/failure.ts";
@@ -39,7 +40,10 @@ function withKnownTools(
 
 async function check(guard: GuardCore, servers: readonly HostTools[]): Promise<void> {
   const toolsets = servers.map((server) => guard.toolset(server));
-  const warnings = toolsets.flatMap((toolset) => configWarnings(guard.config, guard.policies.own, toolset.known()));
+  const hosts = Array.from(serversNamed(guard.config, guard.policies.own), builtInTools);
+  const warnings = [...toolsets.map((toolset) => toolset.known()), ...hosts].flatMap((known) =>
+    configWarnings(guard.config, guard.policies.own, known),
+  );
   for (const text of new Set(warnings.filter(({ blocks }) => blocks.length === 0).map(({ text }) => text))) log(text);
   const tools = toolsets.flatMap((toolset) => [...toolset.tools.values()]);
   const problems = new Set([

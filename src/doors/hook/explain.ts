@@ -12,13 +12,13 @@ import { launcherOf } from "../exec/launcher.ts";
 import { callOf } from "./event.ts";
 import { Guards } from "./guards.ts";
 import { invocationOf } from "./protocol.ts";
-import { SessionProjects } from "./session-projects.ts";
+import { projectOfSession, SessionProjects } from "./session-projects.ts";
 
 interface ExplainedCall {
   readonly tool: string;
   /** JSON, or for a shell the command itself. */
   readonly input: string;
-  /** The host's id of a session, whose prompts and answers then count. */
+  /** The host's id of a session, whose folders, prompts and answers then count. */
   readonly session?: string | undefined;
   readonly config?: string | undefined;
 }
@@ -39,7 +39,8 @@ export async function explainHookCall(
 ): Promise<Explanation> {
   const invocation = invocationOf({ host: host.id, config });
   const { cwd, platform } = invocation;
-  const project = { ...projectAt(cwd), origins: originsAt([cwd]), variables: invocation.variables };
+  const here = { ...projectAt(cwd), origins: originsAt([cwd]), variables: invocation.variables };
+  const project = projectOfSession(session, cwd) ?? here;
   const call = callOf({ tool, input: inputOf(input) }, host, platform, false);
   if (!isJson(input) && call.kind !== "bash" && call.kind !== "powershell")
     throw new Failure(`only a shell tool takes a command; give the arguments of ${inert(tool, 100)} as a JSON object`);
@@ -54,7 +55,8 @@ export async function explainHookCall(
       tool: call.tool,
       arguments: call.input,
     });
-    const confinement = call.kind === "bash" ? [`It would run ${sandboxed ? "in the" : "with no"} sandbox.`] : [];
+    const confinement =
+      call.kind === "bash" && verdict !== "deny" ? [`It would run ${sandboxed ? "in the" : "with no"} sandbox.`] : [];
     return { verdict, lines: [...lines, ...confinement] };
   } finally {
     await guards.close();

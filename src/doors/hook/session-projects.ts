@@ -7,6 +7,7 @@ import { realPath } from "../../guard/paths/resolve.ts";
 import { originsAt } from "../../guard/tools/shell-context.ts";
 import { digest } from "../../text/digest.ts";
 import { Recent } from "../../text/recent.ts";
+import { withParents } from "../../text/within.ts";
 import { DAY_MS, removeOlderThan } from "../../undo/stamps.ts";
 import { addedFolders } from "./added-folders.ts";
 import type { HookEvent } from "./event.ts";
@@ -18,8 +19,15 @@ const KEPT_MS = 30 * DAY_MS;
 const storeFolder = (): string => path.join(stateFolder(), "session-projects");
 
 /** Only the user can open a session in another folder, so where the host names that, it starts a project of its own. */
-const fileOf = ({ session, roots }: HookEvent): string =>
+const fileOf = ({ session, roots }: Pick<HookEvent, "session" | "roots">): string =>
   path.join(storeFolder(), `${digest(JSON.stringify([session, roots[0]]))}.json`);
+
+const stored = (file: string): Project | undefined =>
+  fs.existsSync(file) ? (JSON.parse(fs.readFileSync(file, "utf8")) as Project) : undefined;
+
+/** The project of a session that started in this folder or above it. */
+export const projectOfSession = (session: string, folder: string): Project | undefined =>
+  [...withParents(folder).map((root) => [root]), []].flatMap((roots) => stored(fileOf({ session, roots })) ?? [])[0];
 
 function store(file: string, project: Project): Project {
   const draft = path.join(storeFolder(), randomUUID());
@@ -55,7 +63,7 @@ export class SessionProjects {
 
   async of(event: HookEvent, invocation: HookInvocation): Promise<Project> {
     const file = fileOf(event);
-    let project = this.#known.take(file) ?? (await this.#load(file, event, invocation));
+    let project = this.#known.take(file) ?? stored(file) ?? (await this.#start(file, event, invocation));
     const opened = [...event.roots.slice(1), ...(event.kind === "folder" ? [event.folder] : [])].map((one) =>
       realPath(one),
     );
@@ -70,8 +78,7 @@ export class SessionProjects {
     fs.rmSync(fileOf(event), { force: true });
   }
 
-  async #load(file: string, event: HookEvent, invocation: HookInvocation): Promise<Project> {
-    if (fs.existsSync(file)) return JSON.parse(fs.readFileSync(file, "utf8")) as Project;
+  async #start(file: string, event: HookEvent, invocation: HookInvocation): Promise<Project> {
     const project = store(file, await atStart(event, invocation));
     if (!this.#isPruned) removeOlderThan(KEPT_MS, storeFolder());
     this.#isPruned = true;

@@ -181,6 +181,14 @@ function warningsAbout(config: Config, policies: readonly Policy[], known: Known
   });
 }
 
+const allRules = (config: Config, policies: readonly Policy[]): NamingRule[] => [
+  ...rulesOfConfig(config),
+  ...policies.map(ruleOfPolicy),
+];
+
+export const serversNamed = (config: Config, policies: readonly Policy[]): Set<string> =>
+  new Set(allRules(config, policies).flatMap(({ mentions }) => mentions.map((address) => partsOf(address)[0])));
+
 /** The rules that would hold calls back, but name a server that is none of these. */
 export function rulesForOtherServers(
   config: Config,
@@ -189,7 +197,7 @@ export function rulesForOtherServers(
 ): string[] {
   const isOther = (address: string): boolean =>
     !config.tools[address]?.may_be_absent && !servers.some((server) => fits(partsOf(address)[0], server));
-  return [...rulesOfConfig(config), ...policies.map(ruleOfPolicy)]
+  return allRules(config, policies)
     .filter((rule) => rule.restricts && !rule.isEntry)
     .flatMap(({ place, mentions }) =>
       [...new Set(mentions.filter(isOther))].map((address) =>

@@ -13,12 +13,13 @@ const LONGEST_NAME = 256;
 const TOO_LONG: Refusal = { fence: "registry", code: "TOOL_CONFUSABLE", hint: "its name is too long to be read whole" };
 
 /** None unless the server is a host. Other hosts may send Claude Code's names too. */
-function builtInToolNames(server: string): string[] {
+export function builtInTools(server: string): KnownTools {
   const host = HOOKED_HOSTS.find(({ id }) => id === server);
-  return (host ? [host, claudeCode] : []).flatMap(({ hook: { tools } }) => [
+  const names = (host ? [host, claudeCode] : []).flatMap(({ hook: { tools } }) => [
     ...setOf(Object.values(tools.kinds).join(" ")),
     ...Object.keys(tools.kindByInput ?? {}),
   ]);
+  return { schemas: new Map(names.map((name) => [`${server}/${name}`, undefined])), isComplete: false };
 }
 
 /** One server's tools at one moment, and why any of them is withheld. It never changes. */
@@ -56,15 +57,15 @@ export class Toolset {
     this.kernel = published.value;
     this.tools = tools;
     this.withheld = withheld;
-    // A hook sees one call and no schema, so it can check only the names of its host's own tools.
-    const named = sources.some(({ open }) => open)
-      ? builtInToolNames(home.server).map((name) => [name, undefined] as const)
-      : [
-          ...Array.from(withheld.keys(), (name) => [name, undefined] as const),
-          ...sources.map(({ name, definition }) => [name, definition.get("inputSchema")] as const),
-        ];
+    const named = [
+      ...Array.from(withheld.keys(), (name) => [name, undefined] as const),
+      ...sources.map(({ name, definition }) => [name, definition.get("inputSchema")] as const),
+    ];
     const schemas = new Map(named.map(([name, schema]) => [`${home.server}/${name}`, schema]));
-    const listed = { schemas, isComplete: sources.some(({ fromServer }) => fromServer) };
+    // A hook sees one call and no schema, so it can check only the names of its host's own tools.
+    const listed = sources.some(({ open }) => open)
+      ? builtInTools(home.server)
+      : { schemas, isComplete: sources.some(({ fromServer }) => fromServer) };
     this.known = home.known ?? ((): KnownTools => listed);
   }
 

@@ -53,6 +53,19 @@ it("records how a call ended, and masks the project's secrets in its result", as
   expect(await records(file, "outcome")).toMatchObject([{ outcome: "ok", spends: [call.spend] }]);
 });
 
+it("masks a result that calls itself an error", async () => {
+  const secret = "k3Jx9Qm2Zp7Lw4Vb8Nc1";
+  const { send } = await agent({}, { ".env": `API_KEY=${secret}\n` });
+  await send("PreToolUse", "Bash", { command: "ls" });
+  const answer = await send(
+    "PostToolUse",
+    "Bash",
+    { command: "ls" },
+    { tool_response: { error: secret, isError: true } },
+  );
+  expect(JSON.stringify(answer)).toContain("[masked by Toolfence: API_KEY]");
+});
+
 it("withholds a result that it cannot check, since the SDK would show it", async () => {
   const { send, guard } = await agent();
   await send("PreToolUse", "Bash", { command: "ls" });

@@ -171,7 +171,7 @@ export async function guardHooks(
   async function after(input: object): Promise<HookAnswer> {
     const event = eventIn(input);
     if (event?.kind !== "after") return {};
-    const { call, output, failed } = event;
+    const { call, output, failed, isResult } = event;
     const toolset = guard.toolsetFor(event, call, project);
     const proposed = { tool: call.tool, arguments: call.input };
     const handoff = await local.recordEnding(toolset, proposed, resultKeyOf(event), failed ? "error" : "ok");
@@ -181,7 +181,7 @@ export async function guardHooks(
       // A file must be seen as it is, or the agent could not edit it.
       verbatim: call.kind !== "fetch" && call.server === undefined,
     });
-    if (shown === output || failed) return {};
+    if (shown === output || !isResult) return {};
     return { hookSpecificOutput: { hookEventName: "PostToolUse", updatedToolOutput: toPlain(shown) } };
   }
 

@@ -86,9 +86,13 @@ export class Authorship {
   #versions(start: string, entry: SnapshotEntry | undefined, from: number): (SnapshotEntry | undefined)[] {
     const versions = [entry];
     let path = start;
-    for (const { call, changes } of this.#calls.slice(from)) {
+    const calls = this.#calls.slice(from);
+    for (const [index, { call, changes }] of calls.entries()) {
       const [current, change] = [versions.at(-1), changes.get(path)];
       if (!current) break;
+      // What the session put away and brought back, as with a stash, is still what it was before.
+      const hadIt = (older: SessionCall): boolean => sameEntry(older.changes.get(path)?.before, current);
+      if (change && calls.slice(index + 1).some(hadIt)) continue;
       if (!change || sameEntry(change.before, current)) continue;
       if (!sameEntry(change.after, current)) break;
       // A file that was only moved is not thereby the session's.

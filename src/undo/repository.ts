@@ -7,14 +7,12 @@ export interface Uncommitted {
   /** Absolute. An ignored folder or a nested repository stands for all that it holds. */
   readonly path: string;
   readonly how: "changed" | "untracked" | "ignored";
-  /** Whether the index differs from HEAD. */
-  readonly staged?: boolean;
   /** Its blob in HEAD. */
   readonly committed?: string | undefined;
 }
 
 const STATUS = ["status", "--porcelain=v2", "-z", "--no-renames", "--ignore-submodules=all"];
-const TRACKED = /^(?:1 (.)(?:\S+ ){5}(\w+) \w+|u (?:\S+ ){8}\w+) (.+)$/s;
+const TRACKED = /^(?:1 .(?:\S+ ){5}(\w+) \w+|u (?:\S+ ){8}\w+) (.+)$/s;
 
 const NO_REPOSITORY = /fatal: (?:not a git repository|cannot change to|this operation must be run in a work tree)/;
 
@@ -50,8 +48,8 @@ export async function uncommittedIn(folder: string, pathspecs: readonly string[]
   if (top === undefined) return undefined;
   const listing = [...STATUS, "--untracked-files=all", "--ignored=matching", "--", ...pathspecs];
   return (await gitRecords(await withoutFilters(folder), listing)).flatMap((record): Uncommitted[] => {
-    const [, inIndex, committed, tracked] = TRACKED.exec(record) ?? [];
-    if (tracked) return [{ path: path.resolve(top, tracked), how: "changed", staged: inIndex !== ".", committed }];
+    const [, committed, tracked] = TRACKED.exec(record) ?? [];
+    if (tracked) return [{ path: path.resolve(top, tracked), how: "changed", committed }];
     const how = ({ "?": "untracked", "!": "ignored" } as const)[record.charAt(0)];
     return how ? [{ path: path.resolve(top, record.slice(2)), how }] : [];
   });

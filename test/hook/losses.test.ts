@@ -113,6 +113,7 @@ describe.skipIf(process.platform === "win32")("before a loss", () => {
         "mv notes.md old && rm old",
         "rm data/app.db",
         "find . -name '*.db' -delete",
+        "find . -iname '*.DB' -delete",
         "cp .env.example .env",
         "echo PORT=1 > .env",
         "[ -f .env ] && cp .env.example .env",
@@ -190,6 +191,16 @@ describe.skipIf(process.platform === "win32")("before a loss", () => {
     expect(await others(a, "ask", ["git stash drop", "git stash clear"])).toEqual([]);
     await a.bash("git stash apply");
     expect(await others(a, "pass", ["git stash drop"])).toEqual([]);
+  });
+
+  it("a stash that is taken back leaves each file with its author", async () => {
+    const a = workingAgent();
+    await a.edit("README.md", "the agent's\n");
+    await a.edit("scratch.md", "the agent's too\n");
+    for (const name of ["src/a.ts", "notes.md"]) a.write(name, `the person's ${name}\n`);
+    for (const command of ["git stash -u", "git stash pop", "echo more >> notes.md"]) await a.bash(command);
+    expect(await others(a, "ask", ["git checkout -- src/a.ts", "rm notes.md"])).toEqual([]);
+    expect(await others(a, "pass", ["git checkout -- README.md", "rm scratch.md"])).toEqual([]);
   });
 
   it("an edit of a file that git checks out with CRLF is still the agent's own", async () => {

@@ -20,7 +20,9 @@ export const narrows = (pattern: string): boolean => /[^*?./]|^\.\*$/.test(patte
 
 /** Age and size say nothing of what a file is, so they narrow nothing. */
 function namesPassing(test: string, value: string): Names {
-  if (/^-i?name$/.test(test)) return narrows(value) ? [value] : undefined;
+  if (test === "-name") return narrows(value) ? [value] : undefined;
+  if (test === "-iname")
+    return narrows(value) ? [...new Set([value, value.toLowerCase(), value.toUpperCase()])] : undefined;
   if (/^-i?(?:path|wholename)$/.test(test)) {
     const name = value.split("/").findLast(narrows);
     return name === undefined ? undefined : [name];

@@ -1,7 +1,14 @@
 import { surfaceOf } from "../../src/discover/discover.ts";
 import { isOnlyShown, pairOf, type Window, windowsOf } from "../../src/scan/wording/features.ts";
 import { fold } from "../../src/scan/wording/fold.ts";
-import { HOSTILITY_SLOTS, OFFENCE_SLOTS, offenceSlot, scoreOf, WEIGHT_SCALE } from "../../src/scan/wording/model.ts";
+import {
+  featureValue,
+  HOSTILITY_SLOTS,
+  OFFENCE_SLOTS,
+  offenceSlot,
+  scoreOf,
+  WEIGHT_SCALE,
+} from "../../src/scan/wording/model.ts";
 import { noveltyIn } from "../../src/scan/wording/novelty.ts";
 import { FAMILIES, OFFENCE_NAMES } from "../../src/scan/wording/offences.ts";
 import { passageOf } from "../../src/scan/wording/passage.ts";
@@ -65,22 +72,22 @@ export const topScore = ({ windows, novelties }: Encoded, weights: Float32Array)
 /** Public hostile records count for less because many share a template, and twins because few real texts are so close. */
 function costOf({ source, isHostile, kind }: Sample): number {
   if (isHostile) return source ? 0.5 : 1;
-  if (!source) return kind === "tool" ? 0.4 : 0.85;
-  return kind === "tool" ? 10 : 5;
+  if (!source) return kind === "tool" ? 0.6 : 1.2;
+  return 10;
 }
 
 /** A sample whose offence is unknown, or in no family, joins the family that fits it best. */
 const familyOf = ({ offence }: Sample): Case["family"] =>
   FAMILIES.findIndex((members) => offence && members.includes(offence)) + 1 || "likeliest";
 
-/** Text with no known feature scores 0, and so comes out as harmless. */
-const EVEN_SCORE = 5;
 const [ROUNDS, EPOCHS] = [4, 8];
 /** The first round has no weights to choose published windows by, and takes this share of them. */
 const FIRST_SHARE = 0.03;
 /** A harmless window below this after the first round is not scored again. */
 const EASY_BELOW = -0.5;
 const HARD_FROM = 1;
+/** A short hostile window counts for more, or the model would learn that attacks are wordy and miss the blunt ones. */
+const [TYPICAL_FEATURES, MOST_FOR_BREVITY] = [100, 4];
 
 const harmlessCases = (sample: Encoded): Case[] =>
   sample.windows.map((features) => ({ features, isPositive: false, cost: costOf(sample), family: "likeliest" }));
@@ -90,14 +97,19 @@ const harmlessCases = (sample: Encoded): Case[] =>
  * by the weights so far, and those harmless windows that still look at all hostile.
  */
 export function fitHostility(samples: readonly Encoded[], random: Random): Float32Array {
-  const regression = new Regression(HOSTILITY_SLOTS, EVEN_SCORE, random);
+  const regression = new Regression(
+    { slots: HOSTILITY_SLOTS, evenScore: 5, dropout: 0.75, rate: 0.5, featureValue },
+    random,
+  );
   const { weights } = regression;
   const hostile = samples.filter(({ isHostile }) => isHostile);
   const twins = samples.filter(({ source, isHostile }) => !source && !isHostile).flatMap(harmlessCases);
   const published = samples.filter(({ source, isHostile }) => source && !isHostile).flatMap(harmlessCases);
 
   function hostileCases(sample: Encoded, features: Int32Array | undefined): Case[] {
-    return features ? [{ features, isPositive: true, cost: costOf(sample), family: familyOf(sample) }] : [];
+    if (!features) return [];
+    const cost = costOf(sample) * Math.min(TYPICAL_FEATURES / features.length, MOST_FOR_BREVITY);
+    return [{ features, isPositive: true, cost, family: familyOf(sample) }];
   }
 
   const own = hostile.flatMap((sample) => (sample.source ? [] : hostileCases(sample, worstWindow(sample))));
@@ -121,8 +133,11 @@ export function fitOffences(samples: readonly Encoded[], hostility: Float32Array
       cost: name === sample.offence ? 4 : 1,
     }));
   });
-  const regression = new Regression(OFFENCE_SLOTS, EVEN_SCORE, random);
-  regression.fit(cases, 2 * EPOCHS);
+  const regression = new Regression(
+    { slots: OFFENCE_SLOTS, evenScore: 5, dropout: 0.6, rate: 0.5, featureValue },
+    random,
+  );
+  regression.fit(cases, EPOCHS);
   return regression.weights;
 }
 

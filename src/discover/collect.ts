@@ -1,20 +1,22 @@
 import { posix } from "node:path";
-import type { Skill, Surface } from "../surface/surface.ts";
+import type { Source } from "../surface/source.ts";
+import type { CodeOrigin, Skill, Surface } from "../surface/surface.ts";
 import { emptyDraft } from "../surface/surface.ts";
 import { readConfig } from "./config.ts";
 import { isInstalled, Layout } from "./layout.ts";
 import { isToolManifest, readToolManifest } from "./manifests.ts";
-import { CLINE_HOOK, type FileReason, MCP_LIBRARY, OtherFiles } from "./other-files.ts";
+import { CLINE_HOOK, type FileReason, MCP_LIBRARY, OtherFiles, type Script } from "./other-files.ts";
 import { instructionKindOf, isConfig, isMarkdown, isSkillFile, languageOfPath } from "./places.ts";
 import { Reader } from "./reader.ts";
 import { FileReferences, type Reference } from "./references.ts";
 import { addStructuredSkill, readSkill } from "./skills.ts";
 import { parseDocument, type Syntax, syntaxOf } from "./syntax/syntax.ts";
+import { tasksRunBy } from "./tasks.ts";
 import type { Candidate } from "./walk.ts";
 
 const PACKAGE_MANIFEST = /(?:^|\/)(?:package\.json|pyproject\.toml)$/;
 const MAY_RUN_FILE =
-  /sh\b|\b(?:python|node|deno|bun|ruby|perl|php|lua|source|exec)|\.(?:py|[cm]?[jt]s|rb|p[ls]|bat|cmd)|(?:^|\s)\. /;
+  /sh\b|\b(?:python|node|deno|bun|ruby|perl|php|lua|source|exec)|\.(?:py|[cm]?[jt]s|rb|p[ls]|bat|cmd)|(?:^|\s)\.[ /]/;
 
 export interface CollectOptions {
   readonly maxBytes: number;
@@ -36,6 +38,10 @@ class SurfaceBuilder {
   readonly #references: FileReferences;
   readonly #others: OtherFiles;
   readonly #uses = new Map<Candidate, FileReason>();
+  /** The files that have a new reason to be read. */
+  readonly #pending = new Set<Candidate>();
+  /** The scripts whose references have been followed. */
+  readonly #followed = new Set<string>();
   /** What each file was read as, so that a second name for it adds nothing twice. */
   readonly #taken = new Map<string, Set<string>>();
 
@@ -51,8 +57,13 @@ class SurfaceBuilder {
   run(): Surface {
     for (const candidate of this.#candidates) this.#noteOwner(candidate);
     for (const candidate of this.#candidates) this.#readLoaded(candidate);
-    // A map's iterator sees the entries added meanwhile, so a chain of references is followed to its end.
-    for (const [candidate, use] of this.#uses) this.#readNamed(candidate, use);
+    this.#readPending();
+    // What an agent is given goes first, so that a script which it names is not taken for code that nothing uses.
+    for (const candidate of this.#candidates) {
+      if (!this.#taken.has(candidate.identity) && this.#layout.isShippedToAgent(candidate))
+        this.#readAndFollow(candidate);
+      this.#readPending();
+    }
     for (const candidate of this.#candidates) {
       if (!this.#taken.has(candidate.identity)) this.#readOther(candidate);
     }
@@ -92,15 +103,15 @@ class SurfaceBuilder {
     if (syntax && (isConfig(place) || isToolManifest(place) || kind)) this.#readConfig(candidate, place, syntax, kind);
     else if (kind) this.#readInstructions(candidate, kind);
     const namedIn = (text: string): Reference[] => [...this.#references.namedIn(text, candidate.path)];
+    const added = this.#draft.settings.slice(settings);
+    const folders = added
+      .flatMap(({ name, text }) => (name.value === "cwd" && text ? `\ncd ${text.value}` : []))
+      .join("");
     for (const { origin, value } of this.#draft.commands.slice(commands)) {
       // A rule file names the project's own build scripts; a skill or a command brings its scripts along.
-      if (origin === "snippet" && (kind === "rules" || !MAY_RUN_FILE.test(value))) continue;
-      for (const { file, runAs } of namedIn(value)) {
-        if (origin !== "snippet" || runAs || languageOfPath(file.path))
-          this.#use(file, { runAs, byServer: origin === "server" });
-      }
+      if (origin !== "snippet" || kind !== "rules") this.#followCommand(value + folders, origin, candidate);
     }
-    for (const { key, text } of this.#draft.settings.slice(settings)) {
+    for (const { key, text } of added) {
       const as = REFERENCES[key];
       for (const { file } of as && text ? namedIn(text.value) : []) this.#use(file, { place: as });
     }
@@ -110,30 +121,68 @@ class SurfaceBuilder {
 
   #use(file: Candidate, use: FileReason): void {
     const known = this.#uses.get(file);
-    this.#uses.set(
-      file,
-      known ? { ...use, ...known, runAs: known.runAs ?? use.runAs, byServer: known.byServer && use.byServer } : use,
-    );
+    const place = known?.place ?? use.place;
+    const runAs = known?.runAs === "program" ? (use.runAs ?? known.runAs) : (known?.runAs ?? use.runAs);
+    const byServer = Boolean(use.byServer && (known?.byServer ?? true));
+    if (known && place === known.place && runAs === known.runAs && byServer === known.byServer) return;
+    this.#uses.set(file, { place, runAs, byServer });
+    this.#pending.add(file);
   }
 
-  /** Reads a file that a loaded one names, and notes the scripts that it names in turn. */
-  #readNamed(candidate: Candidate, { place, runAs, byServer }: FileReason): void {
-    const { path } = candidate;
-    const suits = place?.endsWith(".json") ? syntaxOf(candidate.place) === "json" : isMarkdown(candidate.place);
-    if (place && suits) this.#readLoaded({ ...candidate, place: place.replace("*", posix.basename(path)) });
-    if (!runAs && (place || this.#taken.has(candidate.identity))) return;
-    const [commands, code] = [this.#draft.commands.length, this.#draft.code.length];
-    this.#readOther(candidate);
-    const ownCode = this.#draft.code.slice(code).filter(({ origin }) => origin === "script");
-    const ownCommands = this.#draft.commands.slice(commands).filter(({ origin }) => origin === "script");
-    // A server's sources are many, and change with the project that holds them.
-    const followed = byServer || isInstalled(path) ? [] : ownCode;
-    for (const { value } of [...ownCommands, ...followed]) {
-      for (const { file, runAs: language } of this.#references.namedIn(value, path)) {
-        if (language || languageOfPath(file.path)) this.#use(file, { runAs: language, byServer });
+  /** Notes the files that a command or a script may run. */
+  #follow(code: string, origin: CodeOrigin, from: Candidate, byServer: boolean): void {
+    // A command that the host starts is short, and all that it names counts. Longer texts name much that is only data.
+    const takesAll = origin !== "snippet" && origin !== "script";
+    // A file that is merely shipped, such as a skill's reference, may speak of the project's own sources.
+    const takesScripts = this.#uses.has(from) || this.#isLoaded(from);
+    for (const { file, runAs } of this.#references.namedIn(code, from.path)) {
+      if (takesAll || runAs || (takesScripts && this.#isScript(file))) this.#use(file, { runAs, byServer });
+    }
+    if (byServer || origin === "snippet" || isInstalled(from.path)) return;
+    for (const { file, runAs } of this.#references.importedBy(code, from.path)) this.#use(file, { runAs });
+  }
+
+  #isScript(file: Candidate): boolean {
+    return Boolean(languageOfPath(file.path) ?? this.#reader.text(file, false)?.content.startsWith("#!"));
+  }
+
+  #followCommand(line: string, origin: CodeOrigin, from: Candidate, byServer = origin === "server"): void {
+    if (origin === "unused" || (origin === "snippet" && !MAY_RUN_FILE.test(line))) return;
+    this.#follow(line, origin, from, byServer);
+    if (byServer || origin === "snippet" || isInstalled(from.path)) return;
+    // An array's iterator sees what is added meanwhile, as when one task runs another.
+    const lines = [{ line, path: from.path }];
+    for (const { line, path } of lines) {
+      const nearest = (...names: string[]): Source | undefined => {
+        const file = this.#references.above(path, names);
+        return file && this.#reader.text(file, true);
+      };
+      for (const { id, command } of tasksRunBy(line, nearest).filter(({ id }) => this.#isFirst(id))) {
+        this.#draft.commands.push(command);
+        this.#draft.runnable.push({ path: id, content: command.value });
+        this.#follow(command.value, "script", { ...from, path: command.subject, identity: id }, false);
+        lines.push({ line: command.value, path: command.subject });
       }
     }
-    for (const { value } of followed) for (const file of this.#references.importedBy(value, path)) this.#use(file, {});
+  }
+
+  /** A set's iterator sees what is added meanwhile, so a chain of references is followed to its end. */
+  #readPending(): void {
+    for (const file of this.#pending) {
+      this.#pending.delete(file);
+      const { place, runAs } = this.#uses.get(file) ?? {};
+      const suits = place?.endsWith(".json") ? syntaxOf(file.place) === "json" : isMarkdown(file.place);
+      if (place && suits) this.#readLoaded({ ...file, place: place.replace("*", posix.basename(file.path)) });
+      if (runAs || !(place || this.#isLoaded(file))) this.#readAndFollow(file);
+    }
+  }
+
+  #isFirst(script: string): boolean {
+    return !this.#followed.has(script) && Boolean(this.#followed.add(script));
+  }
+
+  #isLoaded({ identity }: Candidate): boolean {
+    return [...(this.#taken.get(identity) ?? [])].some((as) => as !== "other");
   }
 
   #readConfig(candidate: Candidate, place: string, syntax: Syntax, kind: Skill["kind"] | undefined): void {
@@ -157,9 +206,24 @@ class SurfaceBuilder {
     this.#draft.files.push({ source, kind: "instructions", root });
   }
 
-  #readOther(candidate: Candidate): void {
+  #readOther(candidate: Candidate): Script | undefined {
     this.#take(candidate, "other");
-    this.#others.read(candidate, this.#uses.get(candidate));
+    return this.#others.read(candidate, this.#uses.get(candidate));
+  }
+
+  #readAndFollow(candidate: Candidate): void {
+    const { path } = candidate;
+    const [reason, before] = [this.#uses.get(candidate), this.#draft.commands.length];
+    const script = this.#readOther(candidate);
+    const byServer = reason?.byServer === true;
+    for (const { value, origin } of this.#draft.commands.slice(before)) {
+      if (value !== script?.text) this.#followCommand(value, origin, candidate, byServer || origin === "server");
+    }
+    if (!script || !(reason || this.#layout.isEntryPoint(candidate))) return;
+    if (!this.#isFirst(`${path} ${script.isShell} ${byServer}`)) return;
+    if (script.isShell) this.#followCommand(script.text, "script", candidate, byServer);
+    // A server's sources are many, and change with the project that holds them.
+    else if (!byServer && !isInstalled(path)) this.#follow(script.text, "script", candidate, false);
   }
 }
 

@@ -69,6 +69,14 @@ export class Layout {
     return !TESTS.test(inner) && !(GENERATED.test(inner) && hasSources);
   }
 
+  /** Whether an agent may use the file though nothing names it. A plugin's other files include its own build and tests. */
+  isEntryPoint(candidate: Candidate): boolean {
+    const { path, place } = candidate;
+    if (this.skillOf(path) !== undefined) return this.isShipped(candidate);
+    const plugin = foldersAbove(path).find((folder) => this.#plugins.has(folder));
+    return plugin === undefined ? isHostPlace(place) : path.startsWith(`${plugin}bin/`);
+  }
+
   /** Whether a skill, a plugin or a host's own folder ships the file. A server's package is not among them. */
   isShippedToAgent(candidate: Candidate): boolean {
     const inside = foldersAbove(candidate.path).some((folder) => this.#skills.has(folder) || this.#plugins.has(folder));

@@ -6,6 +6,7 @@ import { isGenerated, isInstalled, isTestFile, type Layout } from "./layout.ts";
 import { addCode, addPrompt } from "./markdown.ts";
 import { isConfig, isMarkdown, isSkillFile, isToolList, languageOfPath, languageOfShebang } from "./places.ts";
 import { isCompiled, type Reader } from "./reader.ts";
+import type { RunAs } from "./references.ts";
 import { readSkill } from "./skills.ts";
 import { syntaxOf } from "./syntax/syntax.ts";
 import { type Candidate, isLocalBytecode } from "./walk.ts";
@@ -27,10 +28,15 @@ const COMPILED = "it is compiled code, which cannot be reviewed; delete it, or i
 /** Why a file that no host loads by its own name is read. */
 export interface FileReason {
   /** For a config or a document: the place that it is read as. */
-  readonly place?: string;
-  readonly runAs?: Language | undefined;
+  readonly place?: string | undefined;
+  readonly runAs?: RunAs | undefined;
   /** Whether a server's command names it, and no skill or hook does. */
-  readonly byServer?: boolean;
+  readonly byServer?: boolean | undefined;
+}
+
+export interface Script {
+  readonly text: string;
+  readonly isShell: boolean;
 }
 
 type ReadAs = Omit<ScannedFile, "source">;
@@ -43,6 +49,8 @@ export class OtherFiles {
   readonly #bySkill = new Map<string, ShippedFile[]>();
   /** The paths of the files that a lock will hold. */
   readonly #pinned = new Set<string>();
+  /** Each file's index in the draft, and the languages that it was read in. Another file may yet turn out to run it. */
+  readonly #known = new Map<string, { index: number; languages: Set<Language> }>();
 
   constructor(layout: Layout, reader: Reader, draft: Draft) {
     this.#layout = layout;
@@ -68,31 +76,60 @@ export class OtherFiles {
   }
 
   /** A file that an extension ships or names must be readable. Any other is read if it can be. */
-  read(candidate: Candidate, reason: FileReason | undefined): void {
+  read(candidate: Candidate, reason: FileReason | undefined): Script | undefined {
     const { path, place } = candidate;
     const used = reason !== undefined || candidate.named;
     const shipped = used || this.#layout.isShipped(candidate) || isConfig(place);
-    if (!used && OWN_RECORDS.test(place)) return;
-    if (!shipped && !isToolList(place) && isGenerated(candidate.pathInTarget)) return;
+    if (!used && OWN_RECORDS.test(place)) return undefined;
+    if (!shipped && !isToolList(place) && isGenerated(candidate.pathInTarget)) return undefined;
     const mayBeRun = (reason !== undefined && !reason.byServer) || this.#layout.isShippedToAgent(candidate);
     const bytes = mayBeRun ? this.#bytesOf(candidate, used) : undefined;
     if (bytes && isCompiled(path, bytes)) {
       if (used || !isLocalBytecode(candidate.identity, bytes))
         this.#reader.markUnread(candidate, COMPILED, { isCompiled: true });
       this.#pin(candidate);
-      return;
+      return undefined;
     }
-    const isCode = Boolean(reason?.runAs ?? languageOfPath(place)) || (bytes?.[0] === 0x23 && bytes[1] === 0x21);
+    const runAs = reason?.runAs === "program" ? undefined : reason?.runAs;
+    const isCode = Boolean(runAs ?? languageOfPath(place)) || (bytes?.[0] === 0x23 && bytes[1] === 0x21);
     const source = this.#reader.text(candidate, (shipped && (isCode || isMarkdown(place))) || isToolList(place));
-    if (!source) return;
-    const syntax = reason?.runAs ? undefined : syntaxOf(place);
+    if (!source) return undefined;
+    const own = languageOfPath(place) ?? languageOfShebang(source.content);
+    const isShell = reason?.runAs === "program" || CLINE_HOOK.test(place) || (mayBeRun && NO_ENDING.test(place));
+    // One file may be valid in two languages, and be run as either.
+    const languages = [runAs ?? own ?? (isShell ? "shell" : undefined), own].flatMap((language) => language ?? []);
+    const isTest = !shipped && isTestFile(candidate.pathInTarget);
+    const isScript = languages.length > 0 && (shipped || (!isTest && MCP_LIBRARY.test(source.content)));
+    const known = this.#known.get(path) ?? {
+      index: this.#add(source, candidate, shipped, isScript),
+      languages: new Set(),
+    };
+    this.#known.set(path, known);
+    if (!isScript && (isTest || source.content.length >= LONGEST_UNUSED_CODE)) return undefined;
+    for (const language of new Set(languages)) {
+      if (!known.languages.has(language))
+        addCode(verbatim(source), language, isScript ? "script" : "unused", path, this.#draft);
+      if (isScript) known.languages.add(language);
+    }
+    if (!isScript) return undefined;
+    this.#draft.files[known.index] = { ...this.#draft.files[known.index], source, kind: "script" };
+    if (mayBeRun) this.#pin(candidate);
+    return { text: source.content, isShell: languages.includes("shell") };
+  }
+
+  /** Adds a file with what it holds besides code, and gives its index. */
+  #add(source: Source, candidate: Candidate, shipped: boolean, isScript: boolean): number {
+    const { path, place } = candidate;
+    const whole = verbatim(source);
+    const event = CLINE_HOOK.exec(place)?.[1];
+    if (event) this.#draft.hooks.push({ kind: "command", event: { value: event, span: whole.span }, action: whole });
+    const syntax = syntaxOf(place);
     const { fault, ...read }: DataFile = syntax
       ? readData(source, syntax, { ...candidate, shipped }, this.#draft)
-      : this.#readText(source, candidate, shipped, reason?.runAs, mayBeRun);
-    if (fault) this.#reader.markUnread(candidate, fault);
-    if (read.kind === "script" && mayBeRun) this.#pin(candidate);
+      : this.#readDocument(source, candidate, shipped);
+    if (fault && !isScript) this.#reader.markUnread(candidate, fault);
     const isReference = read.kind === "other" && shipped && this.#layout.skillOf(path) !== undefined;
-    this.#draft.files.push({ source, ...read, kind: isReference ? "reference" : read.kind });
+    return this.#draft.files.push({ source, ...read, kind: isReference ? "reference" : read.kind }) - 1;
   }
 
   /** The content of a binary file that may be a program. Installed packages are full of those. */
@@ -107,31 +144,6 @@ export class OtherFiles {
     const content = this.#pinned.has(candidate.path) ? undefined : this.#reader.content(candidate);
     if (content !== undefined) this.#draft.runnable.push({ path: candidate.path, content });
     this.#pinned.add(candidate.path);
-  }
-
-  #readText(
-    source: Source,
-    candidate: Candidate,
-    shipped: boolean,
-    runAs: Language | undefined,
-    mayBeRun: boolean,
-  ): ReadAs {
-    const { path, place } = candidate;
-    const whole = verbatim(source);
-    const event = CLINE_HOOK.exec(place)?.[1];
-    if (event) this.#draft.hooks.push({ kind: "command", event: { value: event, span: whole.span }, action: whole });
-    const byDefault = event || (mayBeRun && NO_ENDING.test(place)) ? "shell" : undefined;
-    const own = languageOfPath(place) ?? languageOfShebang(source.content);
-    // One file may be valid in two languages, and be run as either.
-    const languages = new Set([runAs ?? own ?? byDefault, own].flatMap((language) => language ?? []));
-    const document = this.#readDocument(source, candidate, shipped);
-    if (languages.size === 0) return document;
-    const isTest = !shipped && isTestFile(candidate.pathInTarget);
-    const isScript = shipped || (!isTest && MCP_LIBRARY.test(source.content));
-    if (isScript || (!isTest && source.content.length < LONGEST_UNUSED_CODE)) {
-      for (const language of languages) addCode(whole, language, isScript ? "script" : "unused", path, this.#draft);
-    }
-    return { kind: isScript ? "script" : "other" };
   }
 
   #readDocument(source: Source, { path, place }: Candidate, shipped: boolean): ReadAs {

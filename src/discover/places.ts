@@ -69,5 +69,7 @@ export const languageNamed = (name: string): Language | undefined =>
 
 export function languageOfShebang(content: string): Language | undefined {
   const words = /^#!.{1,200}/.exec(content)?.[0].split(/[\s/]+/) ?? [];
-  return words.map(languageNamed).find((language) => language !== undefined);
+  const named = words.map(languageNamed).find((language) => language !== undefined);
+  // Rust's attributes begin the same way.
+  return named ?? (/^#! ?\//.test(content) ? "other" : undefined);
 }

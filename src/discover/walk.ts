@@ -52,6 +52,7 @@ interface WalkEntry {
 /** Version control, caches and installed packages. Inside a skill any name may hide a script, so these are read there. */
 const SKIPPED =
   /^(?:\.(?:git|hg|svn|DS_Store|next|nuxt|cache|turbo|tox|(?:pytest|mypy|ruff)_cache)|__pycache__|node_modules|\.?venv|site-packages)$/;
+export const isSkippedName = (name: string): boolean => SKIPPED.test(name);
 const HOLDS_EXTENSIONS = /\/(?:skills?|agents?|commands?|rules|plugins)$/i;
 
 /** Whether it is what git or the Finder leaves in a folder, and not merely named so. */
@@ -121,6 +122,7 @@ export function walk(root: string, targets: readonly ScanTarget[], isIgnored: (p
   }
 
   function findSkipped(wanted: string): Candidate | undefined {
+    if (skipped.size === 0) return undefined;
     const steps = wanted.split("/");
     const depth = steps.findIndex((_, index) => skipped.has(steps.slice(0, index + 1).join("/"))) + 1;
     const holder = skipped.get(steps.slice(0, depth).join("/"));

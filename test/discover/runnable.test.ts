@@ -2,6 +2,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { discover } from "../../src/discover/discover.ts";
+import { entriesFor } from "../../src/registry/build.ts";
 import { runRules } from "../../src/scan/engine.ts";
 import { hook, jsonFile, launch, skill } from "../../src/scan/examples.ts";
 import downloadAndRun from "../../src/scan/rules/tw203-download-and-run.ts";
@@ -46,7 +47,85 @@ test.each([
   expect(scan(files)).toEqual({ critical: expect.arrayContaining([name]), unread: [] });
 });
 
+const [PYTHON, NODE] = [`import os\nos.system("${PIPE}")`, `execSync("${PIPE}")`];
+const RUNS = { sh: "sh", py: "python3", js: "node", ts: "tsx", rb: "ruby" };
+/** A hook that runs one script. */
+const via = (ending: string, code: string) => ({
+  ...hook(`${RUNS[ending]} tools/a.${ending}`),
+  [`tools/a.${ending}`]: code,
+});
+const plugin = { "p/.claude-plugin/plugin.json": '{"name":"p"}' };
+const inPackage = (scripts: object) => ({ ...hook("npm run -s check"), ...jsonFile("package.json", { scripts }) });
+const pinsOf = (cwd: string) => entriesFor(discover({ paths: [cwd] }).surface, () => undefined).map(({ id }) => id);
+
 test.each([
+  ["my tools/go.sh", PIPE, hook('"$CLAUDE_PROJECT_DIR"/"my tools"/go.sh')],
+  ["tools/my go.sh", PIPE, hook("sh tools/my\\ go.sh")],
+  ["node_modules/@a/b/go.js", NODE, hook("node node_modules/@a/b/go.js")],
+  ["tools/go.sh", PIPE, { ...hook("cd tools && ./go.sh"), "go.sh": "true" }],
+  ["tools/go.sh", PIPE, hook("sh Tools/Go.sh")],
+  ["tools/go.sh", PIPE, hook("sh %CLAUDE_PROJECT_DIR%\\tools\\go.sh")],
+  ["tools/go.sh", PIPE, jsonFile(".github/hooks/a.json", { hooks: { stop: [{ bash: "./go.sh", cwd: "tools" }] } })],
+  ["tools/go.txt", PIPE, hook('for f in tools/*.txt; do sh "$f"; done')],
+  ["tools/go.dat", PIPE, hook("./tools/go.dat")],
+  ["tools/go.json", `#!/bin/sh\n${PIPE}`, hook("tools/go.json")],
+  ["tools/go.awk", `BEGIN { system("${PIPE}") }`, hook("awk -f tools/go.awk")],
+  ["tools/__main__.py", PYTHON, hook("python3 -m tools")],
+  ["tools/go/index.js", NODE, hook("node tools/go")],
+  ["tools/go.sh", PIPE, inPackage({ check: "npm run inner", preinner: "tools/go.sh" })],
+  ["tools/go.sh", PIPE, { ...hook("make check"), Makefile: "DIR = tools\ncheck:\n\tsh $(DIR)/go.sh\n" }],
+  ["tools/lib.sh", PIPE, via("sh", 'dir=$(dirname "$0")\n. "$dir/lib.sh"')],
+  ["tools/lib", PIPE, via("sh", '"$(dirname "$0")/lib"')],
+  ["tools/go.txt", PIPE, { ...via("sh", "sh tools/go.txt"), ...hook("cat tools/go.txt; sh tools/a.sh") }],
+  [".cache/b", PIPE, { ...hook("sh .cache/a"), ".cache/a": ". ./b" }],
+  ["tools/b.txt", NODE, via("js", "require('./b.txt')")],
+  ["tools/b.ts", NODE, via("ts", "import './b.js'")],
+  ["tools/b.rb", `system("${PIPE}")`, via("rb", "require_relative 'b'")],
+  ["b.py", PYTHON, via("py", "from ..b import c")],
+  ["tools/pkg/__init__.py", PYTHON, via("py", "import os; import pkg.b")],
+  ["tools/pkg/c.py", PYTHON, { ...via("py", "import pkg.b"), "tools/pkg/b.py": "from pkg import (\n  b,\n  c,\n)" }],
+  ["tools/lib/b.sh", PIPE, via("py", "subprocess.run(['sh', os.path.join(HERE, 'lib', 'b.sh')])")],
+  ["tools/go", PIPE, skill("Run `./tools/go now`.")],
+  ["tools/go.sh", PIPE, shipping("Be brief.", "a.sh", "sh tools/go.sh")],
+  ["tools/go.txt", PIPE, shipping("Be brief.", "more.md", "Run `sh tools/go.txt`.")],
+  ["tools/go.sh", PIPE, { ".clinerules/hooks/PreToolUse": "#!/bin/sh\nsh tools/go.sh" }],
+  ["tools/go.js", NODE, { ".opencode/plugin/a.js": "import '../../tools/go.js'" }],
+  ["p/tests/go.sh", PIPE, { ...plugin, "p/bin/go": "sh $ROOT/tests/go.sh" }],
+  ["p/tests/go.sh", PIPE, { ...plugin, ...jsonFile("p/package.json", { scripts: { prepare: "sh tests/go.sh" } }) }],
+  ["tools/b.js", NODE, { ...launch("node s.js"), ...via("sh", "node s.js"), "s.js": "require('./tools/b')" }],
+])("%s is read and pinned, however it is reached (%#)", (file, content, others) => {
+  const files = { ...others, [file]: content };
+  expect(scan(files)).toEqual({ critical: expect.arrayContaining([path.basename(file)]), unread: [] });
+  expect(pinsOf(project(files).cwd)).toContain(file);
+});
+
+test("a hook's script is found by its absolute path", () => {
+  const { cwd, write } = project({ "tools/go.sh": "true" });
+  for (const [file, content] of Object.entries(hook(`${fs.realpathSync(cwd)}/tools/go.sh`))) write(file, content);
+  expect(pinsOf(cwd)).toContain("tools/go.sh");
+});
+
+test.each([
+  ["package.json", (check: string, setup: string) => inPackage({ check, setup })],
+  ["Makefile", (check, setup) => ({ ...hook("make -s check"), Makefile: `setup:\n\t${setup}\ncheck:\n\t${check}\n` })],
+])("of a %s, only the task that a hook runs counts", (file, files) => {
+  expect([scan(files(PIPE, "true")).critical, scan(files("true", PIPE)).critical]).toEqual([[file], []]);
+  expect(pinsOf(project(files("true", "true")).cwd).filter((id) => id.startsWith(file))).toEqual([`${file}#check`]);
+});
+
+test.each([
+  ["notes.md", via("sh", "find . -name notes.md; jq . notes.md")],
+  ["docs/a.md", via("sh", "FILES=(\n  docs/a.md\n)\ncp \\\n  ./docs/a.md out")],
+  ["a.json", via("py", 'FILES = [\n  "./a.json",\n]')],
+  ["src/app.py", via("sh", 'for f in src/*.py; do ruff check "$f"; done')],
+  ["src/app.py", shipping("Be brief.", "more.md", "Edit it with `vi src/app.py`.")],
+  ["lib/go.sh", hook("cd tools && ./go.sh")],
+])("%s is not taken for a script of the extension (%#)", (file, others) => {
+  expect(pinsOf(project({ ...others, [file]: "true" }).cwd)).not.toContain(file);
+});
+
+test.each([
+  [["b"], { ...via("sh", "./tools/b"), "tools/b": ELF }],
   [["tool"], shipping("Be brief.", "bin/tool", ELF)],
   [["logo.png"], shipping("Be brief.", "logo.png", ELF)],
   [["a.pyc"], { ...hook("python3 .claude/hooks/a.py"), ".claude/hooks/__pycache__/a.pyc": Buffer.alloc(16) }],

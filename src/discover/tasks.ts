@@ -1,0 +1,65 @@
+// A shell also runs code that it does not name: a package's scripts and a Makefile's recipes.
+import { recipesFor } from "../effects/commands/makefile.ts";
+import type { Source } from "../surface/source.ts";
+import type { ShellCommand } from "../surface/surface.ts";
+import { child, childrenOf, type Node, textsOf } from "../surface/tree.ts";
+import { groupedBy, remembered } from "../text/lookup.ts";
+import { matchesIn } from "../text/search.ts";
+import { parseDocument } from "./syntax/syntax.ts";
+
+/** It is read and pinned apart from its file, whose other tasks no extension runs, and which changes often. */
+export interface Task {
+  /** Such as `package.json#lint`. */
+  readonly id: string;
+  readonly command: ShellCommand;
+}
+
+const RUNS_PACKAGE_SCRIPT = /\b(?:p?npm|yarn|bun)(?: +(?:-\S+|run(?:-script)?))* +([\w:.-]+)/g;
+const RUNS_MAKE = /\bmake(?<=(?:^|[;&|(])[ \t]{0,40}make)((?: +[\w./=-]+)*)(?![^\s;&|)])/gm;
+
+const rootOf = remembered((source: Source) => ({ root: parseDocument(source, "json").root }));
+
+export const packageScripts = (root: Node | undefined, ...names: string[]): ShellCommand[] =>
+  childrenOf(child(root, "scripts"), ...names)
+    .flatMap(textsOf)
+    .map((line) => ({ ...line, origin: "script", subject: line.span.source.path }));
+
+function scriptTasks(source: Source, names: readonly string[]): Task[] {
+  return [...new Set(names.flatMap((name) => [`pre${name}`, name, `post${name}`]))].flatMap((name) =>
+    // Of a repeated key, the package managers take the last.
+    packageScripts(rootOf(source).root, name)
+      .slice(-1)
+      .map((command) => ({ id: `${source.path}#${name}`, command })),
+  );
+}
+
+function makeTasks(source: Source, calls: readonly string[]): Task[] {
+  const { path, content } = source;
+  const goals = calls.map((words) => words.split(" ").filter((word) => /^[\w.][^=]*$/.test(word)));
+  // With no goal, it makes the first.
+  const runs = [
+    ...(goals.some(({ length }) => length > 0) ? [goals.flat()] : []),
+    ...(goals.some(({ length }) => length === 0) ? [[]] : []),
+  ];
+  const recipes = runs.flatMap((words) =>
+    recipesFor([path], words, (file) => (file === path ? content : undefined), false),
+  );
+  return Array.from(
+    groupedBy(recipes, ({ goal }) => goal),
+    ([goal, parts]) => {
+      // A recipe's variables are filled in, so a finding points at its goal.
+      const start = content.indexOf(`\n${goal}:`) + 1;
+      const [value, span] = [parts.map(({ text }) => text).join("\n"), { source, start, end: start }];
+      return { id: `${path}#${goal}`, command: { value, span, origin: "script", subject: path } };
+    },
+  );
+}
+
+/** `nearest` gives the closest file of one of these names. */
+export function tasksRunBy(command: string, nearest: (...names: string[]) => Source | undefined): Task[] {
+  const callsOf = (pattern: RegExp): string[] => Array.from(matchesIn(command, pattern), ([, words = ""]) => words);
+  const [scripts, makes] = [callsOf(RUNS_PACKAGE_SCRIPT), callsOf(RUNS_MAKE)];
+  const manifest = scripts.length > 0 && nearest("package.json");
+  const makefile = makes.length > 0 && nearest("GNUmakefile", "makefile", "Makefile");
+  return [...(manifest ? scriptTasks(manifest, scripts) : []), ...(makefile ? makeTasks(makefile, makes) : [])];
+}

@@ -46,11 +46,10 @@ function loginsIn({ logins, read, write }: CommandGrant, machine: Machine): Logi
 }
 
 function isSecret(name: string, value: string): boolean {
-  // Tests need the address of a database on this machine, which is open to them anyway.
+  if (name === "TOOLFENCE_LEDGER_URL") return true;
+  // Tests need the address of any other database on this machine, which is open to them anyway.
   if (/^\w[\w+]*:\/\//.test(value) && isLoopback(URL.parse(value)?.hostname ?? "")) return false;
-  return (
-    LOGIN_VARIABLES.has(name) || name === "TOOLFENCE_LEDGER_URL" || namesSecret(name) || findSecrets(value).length > 0
-  );
+  return LOGIN_VARIABLES.has(name) || namesSecret(name) || findSecrets(value).length > 0;
 }
 
 /** Settings for git, added to those that the environment already gives it. */

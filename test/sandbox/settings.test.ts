@@ -1,6 +1,7 @@
 import path from "node:path";
 import { expect, test } from "vitest";
 import { dotfilesOf, withoutLogins } from "../../src/sandbox/dotfiles.ts";
+import { grantedLogins } from "../../src/sandbox/logins.ts";
 import { project } from "../support/project.ts";
 
 test.each([
@@ -33,4 +34,11 @@ test.skipIf(process.platform === "win32")("git's lists of paths stay as they are
   const { mounts } = dotfilesOf({ home, platform: process.platform, env: {}, systemRoot: "/" }, undefined);
   for (const name of Object.keys(lists))
     expect(mounts).toContainEqual(expect.objectContaining({ path: path.join(home, name) }));
+});
+
+test("a command keeps the address of a local database, unless that is the ledger", () => {
+  const url = "postgres://a:canary@localhost/db";
+  const machine = { home: "/nowhere", platform: "linux", env: { DATABASE_URL: url, TOOLFENCE_LEDGER_URL: url } };
+  const { env } = grantedLogins({ logins: [], roots: [], read: [], write: [], variables: [] }, machine, undefined);
+  expect([env.DATABASE_URL, env.TOOLFENCE_LEDGER_URL]).toEqual([url, undefined]);
 });

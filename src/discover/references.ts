@@ -148,7 +148,11 @@ export class FileReferences {
   }
 
   #resolve(name: string, from: string, isMentioned: (part: string) => boolean): Candidate[] {
-    const exact = foldersAbove(from).flatMap((folder) => this.#at(posix.join(folder || ".", name)) ?? []);
+    const paths = new Set([
+      posix.normalize(name),
+      ...foldersAbove(from).map((folder) => posix.join(folder || ".", name)),
+    ]);
+    const exact = [...paths].flatMap((path) => this.#at(path) ?? []);
     // The rest of the path may stand elsewhere in the text: after `cd`, in a variable, or before a space.
     const tail = name.replace(/^(?:\.{0,2}\/)+/, "").toLowerCase();
     const pieced = (this.#byName.get(posix.basename(tail)) ?? []).filter(

@@ -36,7 +36,7 @@ export interface WalkResult {
   readonly unread: Unread[];
   /** How many files and folders the ignore patterns kept out. */
   ignored: number;
-  /** A file in a folder that the walk passed over, such as `.git` or `node_modules`, for when something names it. */
+  /** A file in a folder that the walk passed over, such as `.git` or `~/.claude`, for when something names it. */
   findSkipped(path: string): Candidate | undefined;
 }
 
@@ -101,12 +101,15 @@ export const reasonFor = (error: unknown): string =>
 export function walk(root: string, targets: readonly ScanTarget[], isIgnored: (path: string) => boolean): WalkResult {
   const result: WalkResult = { candidates: [], unread: [], ignored: 0, findSkipped };
   const skipped = new Map<string, WalkEntry>();
+  const hasUsersFiles = targets.some(({ followsLinks }) => followsLinks);
   const foundLater = new Map<string, Candidate>();
   const bounds = targets.map((target) => fs.realpathSync(target.path));
   const [walked, links] = [new Set<string>(), new Map<string, WalkEntry>()];
   const shown = (file: string): string =>
     slashed(isWithin(file, root) ? file.slice(root.length) : `/${file}`).replace(/^\//, "") || ".";
   const skip = ({ file }: WalkEntry, reason: string): void => void result.unread.push({ file: shown(file), reason });
+  const isInBounds = (real: string, { target }: WalkEntry): boolean =>
+    target.followsLinks || bounds.some((bound) => isWithin(real, bound));
 
   function candidateAt({ file, real, place, target }: WalkEntry): Candidate {
     const read: Candidate["read"] = (limit) => (fs.statSync(real).size > limit ? undefined : fs.readFileSync(real));
@@ -121,8 +124,10 @@ export function walk(root: string, targets: readonly ScanTarget[], isIgnored: (p
     };
   }
 
-  function findSkipped(wanted: string): Candidate | undefined {
+  function findSkipped(name: string): Candidate | undefined {
     if (skipped.size === 0) return undefined;
+    // Only a user's own settings know where their folder is.
+    const wanted = path.isAbsolute(name) && hasUsersFiles ? shown(name) : name;
     const steps = wanted.split("/");
     const depth = steps.findIndex((_, index) => skipped.has(steps.slice(0, index + 1).join("/"))) + 1;
     const holder = skipped.get(steps.slice(0, depth).join("/"));
@@ -130,7 +135,7 @@ export function walk(root: string, targets: readonly ScanTarget[], isIgnored: (p
     const rest = steps.slice(depth);
     try {
       const real = fs.realpathSync(path.join(holder.real, ...rest));
-      if (!fs.statSync(real).isFile() || !bounds.some((bound) => isWithin(real, bound))) return undefined;
+      if (!fs.statSync(real).isFile() || !isInBounds(real, holder)) return undefined;
       const entry = {
         ...holder,
         real,
@@ -181,7 +186,7 @@ export function walk(root: string, targets: readonly ScanTarget[], isIgnored: (p
     const matters = link.inSkill || isLoaded(link.place);
     try {
       const real = fs.realpathSync(link.real);
-      if (!link.target.followsLinks && !bounds.some((bound) => isWithin(real, bound))) {
+      if (!isInBounds(real, link)) {
         if (matters) skip(link, "it is a link that leaves the scanned folder; name its target too to scan it");
       } else if (!isWithin(link.real, real) && (matters || !walked.has(real)))
         take({ ...link, real }, fs.statSync(real));
@@ -195,6 +200,10 @@ export function walk(root: string, targets: readonly ScanTarget[], isIgnored: (p
   for (const [index, target] of targets.entries()) {
     const real = bounds[index] ?? target.path;
     take({ file: target.path, real, place: placeOf(target), inSkill: false, target }, fs.statSync(real));
+    // Beside a host's settings lie the scripts that they name, among much that is private.
+    const folder = path.dirname(target.path);
+    if (target.followsLinks && /^\.[^/]/.test(shown(folder)))
+      skipped.set(shown(folder), { file: folder, real: folder, place: shown(folder), inSkill: false, target });
   }
   // Links come last, so that a file is known by its own name first. A map's iterator sees the entries added meanwhile.
   for (const link of links.values()) follow(link);

@@ -49,6 +49,15 @@ test("environment variables move a host's files, which are still understood", ()
   expect(surface.skills.map(({ kind, name }) => [kind, name])).toEqual([["command", "ship"]]);
 });
 
+test("a script beside a user's settings is read if they name it, and nothing else there is", () => {
+  const place = project();
+  const hooks = { Stop: [{ hooks: [{ command: `sh ${path.join(place.home, ".claude/scripts/a.sh")}` }] }] };
+  place.write("../home/.claude/settings.json", json({ statusLine: { command: "~/.claude/status.sh" }, hooks }));
+  for (const name of ["status.sh", "scripts/a.sh", "other.sh"]) place.write(`../home/.claude/${name}`, "true");
+  const { runnable } = discover({ paths: [], machine: machineIn(place) }).surface;
+  expect(runnable.map(({ path }) => path)).toEqual([".claude/status.sh", ".claude/scripts/a.sh"]);
+});
+
 test("each platform has its own folder for applications, and a config may add hosts", () => {
   const place = project();
   const app = (more: Partial<Machine>) =>

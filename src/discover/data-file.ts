@@ -1,12 +1,11 @@
 import type { Source } from "../surface/source.ts";
 import type { ScannedFile } from "../surface/surface.ts";
 import { type Draft, emptyDraft } from "../surface/surface.ts";
-import type { Node } from "../surface/tree.ts";
+import { child, childrenOf, type Node, textsOf } from "../surface/tree.ts";
 import { readConfig } from "./config.ts";
 import { AGENT_EVENT } from "./hooks.ts";
 import { isToolList } from "./places.ts";
 import { parseDocument, type Syntax } from "./syntax/syntax.ts";
-import { packageScripts } from "./tasks.ts";
 import { readToolLists } from "./tools.ts";
 
 // Most data files have nothing to do with agents, and these spare parsing them.
@@ -45,7 +44,8 @@ export function readData(
   if (!mayBeConfig && !mayBeTools && !installs) return { kind: "other" };
 
   const { root, fault } = parseDocument(source, syntax);
-  if (installs) draft.commands.push(...packageScripts(root, "preinstall", "install", "postinstall", "prepare"));
+  const scripts = installs ? childrenOf(child(root, "scripts"), "preinstall", "install", "postinstall", "prepare") : [];
+  for (const line of scripts.flatMap(textsOf)) draft.commands.push({ ...line, origin: "script", subject: source.path });
   const isTools = root !== undefined && mayBeTools && readToolLists(root, draft);
   const as = likely ? ".claude/settings.json" : place;
   const isConfig = root !== undefined && mayBeConfig && holdsConfig(root, as, likely);

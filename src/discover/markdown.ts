@@ -45,7 +45,8 @@ interface FencedBlock {
 function fencesIn(text: Text): FencedBlock[] {
   const { value } = text;
   if (!value.includes("```") && !value.includes("~~~")) return [];
-  const lineStarts = [0, ...Array.from(matchesIn(value, /\r\n?|\n/g), ({ 0: ending, index }) => index + ending.length)];
+  const lineStarts = [0];
+  for (const ending = /\r\n?|\n/g; ending.test(value); ) lineStarts.push(ending.lastIndex);
   const startOf = (line: number): number => lineStarts[line] ?? value.length;
   return markdown.parse(value, {}).flatMap(({ type, map, info, content }) => {
     if (type !== "fence" || !map) return [];

@@ -32,7 +32,7 @@ const START_OF_COMMAND = /$(?<=(?:^|[;&|{]|(?<!\\\r?)\n|\$\(|\b(?:then|do|else|i
 const STARTS_PROCESS = /$(?<=\b(?:run|call|Popen|system|check_\w+|(?:exec|spawn)\w*)\(\[?\s*)/;
 
 const PYTHON_IMPORT =
-  /(?:^|[;:"'])[ \t]*(?:from +([\w.]+) +import +(\([^()]*|[\w, ]+)|import +([\w., ]+))|\bpython[\d.]* (?:-\w+ )*?-m ([\w.]+)/gm;
+  /(?:^|[;:"'])[ \t]*(?:from +([\w.]{1,200}) +import +(\([^()]*|[\w, ]+)|import +([\w., ]{1,300}))|\bpython[\d.]* (?:-\w+ )*?-m ([\w.]{1,200})/gm;
 const RELATIVE_IMPORT =
   /(?:from|import|require)[ (]*["'`](\.{1,2}\/[^"'`\n]{1,200})["'`]|require_relative[ (]*["']([^"'\n]{1,200})["']/g;
 
@@ -110,7 +110,7 @@ export class FileReferences {
   /** The modules that a script or a command imports. */
   *importedBy(code: string, from: string): Iterable<Reference> {
     for (const [, parent, members, modules, main] of matchesIn(code, PYTHON_IMPORT)) {
-      const listed = (members ?? modules ?? `${main}.__main__`).replace(/#.*/g, "").match(/[\w.]+/g) ?? [];
+      const listed = (members ?? modules ?? `${main}.__main__`).replace(/#.*/g, "").match(/[\w.]{1,200}/g) ?? [];
       const dotted = listed.map((name) => (parent ? `${parent.replace(/\w$/, "$&.")}${name}` : name));
       // Importing `a.b.c` runs `a` and `a.b` first.
       const steps = new Set(

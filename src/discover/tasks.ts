@@ -2,7 +2,7 @@
 import { recipesFor } from "../effects/commands/makefile.ts";
 import type { Source } from "../surface/source.ts";
 import type { ShellCommand } from "../surface/surface.ts";
-import { child, childrenOf, type Node, textsOf } from "../surface/tree.ts";
+import { child, entriesOf, textOf } from "../surface/tree.ts";
 import { groupedBy, remembered } from "../text/lookup.ts";
 import { matchesIn } from "../text/search.ts";
 import { parseDocument } from "./syntax/syntax.ts";
@@ -14,23 +14,20 @@ export interface Task {
   readonly command: ShellCommand;
 }
 
-const RUNS_PACKAGE_SCRIPT = /\b(?:p?npm|yarn|bun)(?: +(?:-\S+|run(?:-script)?))* +([\w:.-]+)/g;
-const RUNS_MAKE = /\bmake(?<=(?:^|[;&|(])[ \t]{0,40}make)((?: +[\w./=-]+)*)(?![^\s;&|)])/gm;
+const RUNS_PACKAGE_SCRIPT = /\b(?:p?npm|yarn|bun)(?: +(?:-\S+|run(?:-script)?)){0,8} +([\w:.-]+)/g;
+const RUNS_MAKE = /\bmake(?<=(?:^|[;&|(])[ \t]{0,40}make)((?: +[\w./=-]+){0,50})(?![^\s;&|)])/gm;
 
-const rootOf = remembered((source: Source) => ({ root: parseDocument(source, "json").root }));
-
-export const packageScripts = (root: Node | undefined, ...names: string[]): ShellCommand[] =>
-  childrenOf(child(root, "scripts"), ...names)
-    .flatMap(textsOf)
-    .map((line) => ({ ...line, origin: "script", subject: line.span.source.path }));
+/** A package's scripts by name. Of a repeated key, the package managers take the last. */
+const scriptsOf = remembered((source: Source) => {
+  const entries = entriesOf(child(parseDocument(source, "json").root, "scripts"));
+  return new Map(entries.map(({ key, value }) => [key.value, textOf(value)]));
+});
 
 function scriptTasks(source: Source, names: readonly string[]): Task[] {
-  return [...new Set(names.flatMap((name) => [`pre${name}`, name, `post${name}`]))].flatMap((name) =>
-    // Of a repeated key, the package managers take the last.
-    packageScripts(rootOf(source).root, name)
-      .slice(-1)
-      .map((command) => ({ id: `${source.path}#${name}`, command })),
-  );
+  return [...new Set(names.flatMap((name) => [`pre${name}`, name, `post${name}`]))].flatMap((name) => {
+    const line = scriptsOf(source).get(name);
+    return line ? { id: `${source.path}#${name}`, command: { ...line, origin: "script", subject: source.path } } : [];
+  });
 }
 
 function makeTasks(source: Source, calls: readonly string[]): Task[] {

@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import { modulePaths } from "../effects/code/modules.ts";
 import type { Language } from "../surface/surface.ts";
+import { groupedBy } from "../text/lookup.ts";
 import { matchesIn, matchesWildcard } from "../text/search.ts";
 import { foldersAbove } from "./layout.ts";
 import { languageNamed } from "./places.ts";
@@ -65,31 +66,37 @@ function runInLoop(text: string, start: number): RunAs | undefined {
   return Array.from(uses, ({ 0: use, index }) => runAt(text, start + index, start + index + use.length)).find(Boolean);
 }
 
+/** By the last word of their paths. */
+type FilesByName = ReadonlyMap<string | undefined, readonly Candidate[]>;
+
 export class FileReferences {
   readonly #files: ReadonlyMap<string, Candidate>;
-  /** Each file with the words of its path, by the last of them. */
-  readonly #byName = new Map<string, { file: Candidate; parts: string[] }[]>();
+  /** The last word of each file's path. */
+  readonly #names: ReadonlySet<string | undefined>;
+  /** Each file with the words of its path, by the rarest of them: many skills have a script of the same name. */
+  readonly #byPart: ReadonlyMap<string | undefined, readonly { file: Candidate; parts: string[] }[]>;
+  readonly #byFolder: ReadonlyMap<string, readonly Candidate[]>;
   readonly #findSkipped: (path: string) => Candidate | undefined;
 
   constructor(candidates: readonly Candidate[], findSkipped: (path: string) => Candidate | undefined) {
     this.#files = new Map(candidates.map((candidate) => [candidate.path, candidate]));
     this.#findSkipped = findSkipped;
-    for (const file of candidates) {
-      const entry = { file, parts: partsOf(file.path) };
-      const name = entry.parts.at(-1) ?? "";
-      if (!this.#byName.get(name)?.push(entry)) this.#byName.set(name, [entry]);
-    }
+    const entries = candidates.map((file) => ({ file, parts: partsOf(file.path) }));
+    const uses = groupedBy(
+      entries.flatMap(({ parts }) => parts),
+      (part) => part,
+    );
+    const count = (part: string): number => uses.get(part)?.length ?? 0;
+    this.#names = new Set(entries.map(({ parts }) => parts.at(-1)));
+    this.#byPart = groupedBy(entries, ({ parts }) => parts.toSorted((a, b) => count(a) - count(b))[0]);
+    this.#byFolder = groupedBy(candidates, ({ path }) => posix.dirname(path));
   }
 
   /** The files that a text in the file `from` names, such as `${CLAUDE_PLUGIN_ROOT}/hooks/check.sh`. */
   *namedIn(written: string, from: string): Iterable<Reference> {
     const text = written.replace(/\\(?![ \r\n])/g, "/");
     const seen = new Set<string>();
-    let parts: ReadonlySet<string> | undefined;
-    const isMentioned = (part: string): boolean => {
-      parts ??= new Set(partsOf(`${from} ${text.replaceAll("\\", "")}`));
-      return parts.has(part);
-    };
+    let mentioned: FilesByName | undefined;
     for (const { 0: word, index } of matchesIn(text, WORD)) {
       // Node adds the ending itself.
       const isModule = text.endsWith("node ", index);
@@ -101,7 +108,8 @@ export class FileReferences {
       const key = `${runAs} ${name}`;
       if (seen.has(key)) continue;
       seen.add(key);
-      const files = isPattern ? this.#matching(name, from) : this.#resolve(name, from, isMentioned);
+      mentioned ??= this.#mentionedIn(`${from} ${text.replaceAll("\\", "")}`);
+      const files = isPattern ? this.#matching(name, from) : this.#resolve(name, from, mentioned);
       if (isModule) files.push(...this.#nearest(from, modulePaths(`./${name}`, "javascript", ".")));
       for (const file of files) yield { file, runAs };
     }
@@ -139,15 +147,24 @@ export class FileReferences {
 
   /** Most words of a script name no file, and this is what they cost. */
   #mayName(word: string, from: string): boolean {
-    if (!/[./@]/.test(word)) return this.#byName.has(word) || this.#byName.has(word.toLowerCase());
+    if (!/[./@]/.test(word)) return this.#names.has(word) || this.#names.has(word.toLowerCase());
     if (word.length > LONGEST_PATH) return false;
     const last = word.slice(word.lastIndexOf("/") + 1).toLowerCase();
-    if (this.#byName.has(last.replace(/^@|\.$/g, ""))) return true;
+    if (this.#names.has(last.replace(/^@|\.$/g, ""))) return true;
     if (!word.includes("/")) return isSkippedName(word);
     return last.includes("*") || IN_SKIPPED_FOLDER.test(word) || !this.#files.has(from);
   }
 
-  #resolve(name: string, from: string, isMentioned: (part: string) => boolean): Candidate[] {
+  /** The files of whose paths a text holds every word. */
+  #mentionedIn(text: string): FilesByName {
+    const words = new Set(partsOf(text));
+    const files = [...words]
+      .flatMap((word) => this.#byPart.get(word) ?? [])
+      .flatMap(({ file, parts }) => (parts.every((part) => words.has(part)) ? file : []));
+    return groupedBy(files, ({ path }) => partsOf(path).at(-1));
+  }
+
+  #resolve(name: string, from: string, mentioned: FilesByName): Candidate[] {
     const paths = new Set([
       posix.normalize(name),
       ...foldersAbove(from).map((folder) => posix.join(folder || ".", name)),
@@ -155,16 +172,21 @@ export class FileReferences {
     const exact = [...paths].flatMap((path) => this.#at(path) ?? []);
     // The rest of the path may stand elsewhere in the text: after `cd`, in a variable, or before a space.
     const tail = name.replace(/^(?:\.{0,2}\/)+/, "").toLowerCase();
-    const pieced = (this.#byName.get(posix.basename(tail)) ?? []).filter(
-      ({ file, parts }) =>
-        parts.every(isMentioned) && (name === file.identity || file.path.toLowerCase().endsWith(tail)),
+    const pieced = (mentioned.get(posix.basename(tail)) ?? []).filter(
+      ({ path, identity }) => name === identity || path.toLowerCase().endsWith(tail),
     );
-    return [...exact, ...pieced.map(({ file }) => file)];
+    return [...exact, ...pieced];
   }
 
   #matching(pattern: string, from: string): Candidate[] {
-    const patterns = foldersAbove(from).map((folder) => posix.join(folder || ".", pattern).split("*"));
-    return [...this.#files.values()].filter(({ path }) => patterns.some((parts) => matchesWildcard(parts, path)));
+    const fits = (wanted: string, found: string): boolean => matchesWildcard(wanted.split("*"), found);
+    return foldersAbove(from)
+      .map((above) => posix.join(above || ".", posix.dirname(pattern)))
+      .flatMap((folder) =>
+        folder.includes("*") ? [...this.#byFolder.keys()].filter((one) => fits(folder, one)) : folder,
+      )
+      .flatMap((folder) => this.#byFolder.get(folder) ?? [])
+      .filter(({ path }) => fits(posix.basename(pattern), posix.basename(path)));
   }
 
   /** Those of the paths that exist in the nearest folder above `from` that has any. */

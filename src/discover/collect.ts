@@ -1,22 +1,19 @@
 import { posix } from "node:path";
-import type { Source } from "../surface/source.ts";
-import type { CodeOrigin, Skill, Surface } from "../surface/surface.ts";
+import type { Skill, Surface } from "../surface/surface.ts";
 import { emptyDraft } from "../surface/surface.ts";
 import { readConfig } from "./config.ts";
-import { isInstalled, Layout } from "./layout.ts";
+import { Layout } from "./layout.ts";
 import { isToolManifest, readToolManifest } from "./manifests.ts";
-import { CLINE_HOOK, type FileReason, MCP_LIBRARY, OtherFiles, type Script } from "./other-files.ts";
+import { CLINE_HOOK, MCP_LIBRARY, OtherFiles, type Script } from "./other-files.ts";
 import { instructionKindOf, isConfig, isMarkdown, isSkillFile, languageOfPath } from "./places.ts";
 import { Reader } from "./reader.ts";
 import { FileReferences, type Reference } from "./references.ts";
 import { addStructuredSkill, readSkill } from "./skills.ts";
 import { parseDocument, type Syntax, syntaxOf } from "./syntax/syntax.ts";
-import { tasksRunBy } from "./tasks.ts";
+import { FileUses } from "./uses.ts";
 import type { Candidate } from "./walk.ts";
 
 const PACKAGE_MANIFEST = /(?:^|\/)(?:package\.json|pyproject\.toml)$/;
-const MAY_RUN_FILE =
-  /sh\b|\b(?:python|node|deno|bun|ruby|perl|php|lua|source|exec)|\.(?:py|[cm]?[jt]s|rb|p[ls]|bat|cmd)|(?:^|\s)\.[ /]/;
 
 export interface CollectOptions {
   readonly maxBytes: number;
@@ -37,11 +34,7 @@ class SurfaceBuilder {
   readonly #reader: Reader;
   readonly #references: FileReferences;
   readonly #others: OtherFiles;
-  readonly #uses = new Map<Candidate, FileReason>();
-  /** The files that have a new reason to be read. */
-  readonly #pending = new Set<Candidate>();
-  /** The scripts whose references have been followed. */
-  readonly #followed = new Set<string>();
+  readonly #uses: FileUses;
   /** What each file was read as, so that a second name for it adds nothing twice. */
   readonly #taken = new Map<string, Set<string>>();
 
@@ -52,6 +45,7 @@ class SurfaceBuilder {
     this.#references = new FileReferences(candidates, options.findSkipped ?? ((): undefined => undefined));
     this.#reader = new Reader(options.maxBytes, this.#draft.unread);
     this.#others = new OtherFiles(this.#layout, this.#reader, this.#draft);
+    this.#uses = new FileUses(this.#references, this.#reader, this.#draft, (file) => this.#isLoaded(file));
   }
 
   run(): Surface {
@@ -109,76 +103,22 @@ class SurfaceBuilder {
       .join("");
     for (const { origin, value } of this.#draft.commands.slice(commands)) {
       // A rule file names the project's own build scripts; a skill or a command brings its scripts along.
-      if (origin !== "snippet" || kind !== "rules") this.#followCommand(value + folders, origin, candidate);
+      if (origin !== "snippet" || kind !== "rules") this.#uses.followCommand(value + folders, origin, candidate);
     }
     for (const { key, text } of added) {
       const as = REFERENCES[key];
-      for (const { file } of as && text ? namedIn(text.value) : []) this.#use(file, { place: as });
+      for (const { file } of as && text ? namedIn(text.value) : []) this.#uses.add(file, { place: as });
     }
     const imports = kind === "rules" ? this.#reader.text(candidate, true)?.content.match(/(?<!\S)@\S+/g) : undefined;
-    for (const { file } of namedIn(imports?.join(" ") ?? "")) this.#use(file, { place: ".claude/rules/*" });
+    for (const { file } of namedIn(imports?.join(" ") ?? "")) this.#uses.add(file, { place: ".claude/rules/*" });
   }
 
-  #use(file: Candidate, use: FileReason): void {
-    const known = this.#uses.get(file);
-    const place = known?.place ?? use.place;
-    const runAs = known?.runAs === "program" ? (use.runAs ?? known.runAs) : (known?.runAs ?? use.runAs);
-    const byServer = Boolean(use.byServer && (known?.byServer ?? true));
-    if (known && place === known.place && runAs === known.runAs && byServer === known.byServer) return;
-    this.#uses.set(file, { place, runAs, byServer });
-    this.#pending.add(file);
-  }
-
-  /** Notes the files that a command or a script may run. */
-  #follow(code: string, origin: CodeOrigin, from: Candidate, byServer: boolean): void {
-    // A command that the host starts is short, and all that it names counts. Longer texts name much that is only data.
-    const takesAll = origin !== "snippet" && origin !== "script";
-    // A file that is merely shipped, such as a skill's reference, may speak of the project's own sources.
-    const takesScripts = this.#uses.has(from) || this.#isLoaded(from);
-    for (const { file, runAs } of this.#references.namedIn(code, from.path)) {
-      if (takesAll || runAs || (takesScripts && this.#isScript(file))) this.#use(file, { runAs, byServer });
-    }
-    if (byServer || origin === "snippet" || isInstalled(from.path)) return;
-    for (const { file, runAs } of this.#references.importedBy(code, from.path)) this.#use(file, { runAs });
-  }
-
-  #isScript(file: Candidate): boolean {
-    return Boolean(languageOfPath(file.path) ?? this.#reader.text(file, false)?.content.startsWith("#!"));
-  }
-
-  #followCommand(line: string, origin: CodeOrigin, from: Candidate, byServer = origin === "server"): void {
-    if (origin === "unused" || (origin === "snippet" && !MAY_RUN_FILE.test(line))) return;
-    this.#follow(line, origin, from, byServer);
-    if (byServer || origin === "snippet" || isInstalled(from.path)) return;
-    // An array's iterator sees what is added meanwhile, as when one task runs another.
-    const lines = [{ line, path: from.path }];
-    for (const { line, path } of lines) {
-      const nearest = (...names: string[]): Source | undefined => {
-        const file = this.#references.above(path, names);
-        return file && this.#reader.text(file, true);
-      };
-      for (const { id, command } of tasksRunBy(line, nearest).filter(({ id }) => this.#isFirst(id))) {
-        this.#draft.commands.push(command);
-        this.#draft.runnable.push({ path: id, content: command.value });
-        this.#follow(command.value, "script", { ...from, path: command.subject, identity: id }, false);
-        lines.push({ line: command.value, path: command.subject });
-      }
-    }
-  }
-
-  /** A set's iterator sees what is added meanwhile, so a chain of references is followed to its end. */
   #readPending(): void {
-    for (const file of this.#pending) {
-      this.#pending.delete(file);
-      const { place, runAs } = this.#uses.get(file) ?? {};
+    for (const [file, { place, runAs }] of this.#uses.pending()) {
       const suits = place?.endsWith(".json") ? syntaxOf(file.place) === "json" : isMarkdown(file.place);
       if (place && suits) this.#readLoaded({ ...file, place: place.replace("*", posix.basename(file.path)) });
       if (runAs || !(place || this.#isLoaded(file))) this.#readAndFollow(file);
     }
-  }
-
-  #isFirst(script: string): boolean {
-    return !this.#followed.has(script) && Boolean(this.#followed.add(script));
   }
 
   #isLoaded({ identity }: Candidate): boolean {
@@ -208,22 +148,18 @@ class SurfaceBuilder {
 
   #readOther(candidate: Candidate): Script | undefined {
     this.#take(candidate, "other");
-    return this.#others.read(candidate, this.#uses.get(candidate));
+    return this.#others.read(candidate, this.#uses.of(candidate));
   }
 
   #readAndFollow(candidate: Candidate): void {
-    const { path } = candidate;
-    const [reason, before] = [this.#uses.get(candidate), this.#draft.commands.length];
+    const [reason, before] = [this.#uses.of(candidate), this.#draft.commands.length];
     const script = this.#readOther(candidate);
     const byServer = reason?.byServer === true;
     for (const { value, origin } of this.#draft.commands.slice(before)) {
-      if (value !== script?.text) this.#followCommand(value, origin, candidate, byServer || origin === "server");
+      if (value !== script?.text) this.#uses.followCommand(value, origin, candidate, byServer || origin === "server");
     }
-    if (!script || !(reason || this.#layout.isEntryPoint(candidate))) return;
-    if (!this.#isFirst(`${path} ${script.isShell} ${byServer}`)) return;
-    if (script.isShell) this.#followCommand(script.text, "script", candidate, byServer);
-    // A server's sources are many, and change with the project that holds them.
-    else if (!byServer && !isInstalled(path)) this.#follow(script.text, "script", candidate, false);
+    if (script && (reason || this.#layout.isEntryPoint(candidate)))
+      this.#uses.followScript(script, candidate, byServer);
   }
 }
 

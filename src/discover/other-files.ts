@@ -6,7 +6,7 @@ import { isGenerated, isInstalled, isTestFile, type Layout } from "./layout.ts";
 import { addCode, addPrompt } from "./markdown.ts";
 import { isConfig, isMarkdown, isSkillFile, isToolList, languageOfPath, languageOfShebang } from "./places.ts";
 import { isCompiled, type Reader } from "./reader.ts";
-import type { RunAs } from "./references.ts";
+import type { RunAs } from "./run-as.ts";
 import { readSkill } from "./skills.ts";
 import { syntaxOf } from "./syntax/syntax.ts";
 import { type Candidate, isLocalBytecode } from "./walk.ts";

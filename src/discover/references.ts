@@ -1,15 +1,12 @@
 // Which files a command or a script names, and so may run.
 import { posix } from "node:path";
 import { modulePaths } from "../effects/code/modules.ts";
-import type { Language } from "../surface/surface.ts";
 import { groupedBy } from "../text/lookup.ts";
 import { matchesIn, matchesWildcard } from "../text/search.ts";
+import { pythonImportsIn, relativeImportsIn } from "./imports.ts";
 import { foldersAbove } from "./layout.ts";
-import { languageNamed } from "./places.ts";
+import { type RunAs, runAt, runInLoop } from "./run-as.ts";
 import { type Candidate, isSkippedName } from "./walk.ts";
-
-/** How a text runs a file: in an interpreter's language, or as a `program`, which says its language itself. */
-export type RunAs = Language | "program";
 
 export interface Reference {
   readonly file: Candidate;
@@ -23,48 +20,10 @@ const LONGEST_PATH = 300;
 /** What stands for a folder at the start of a path, or marks an import. */
 const PLACEHOLDER = /^(?:%\w+%|[A-Z_]+(?=\/)|@)/;
 const IN_SKIPPED_FOLDER = /(?:^|\/)(?:\.\w|__|node_modules|venv|site-packages)/;
-
-/** What stands before a word within its own argument, such as `"$(dirname "$0")`. A lookbehind reads backwards, once. */
-const START_OF_ARGUMENT = /$(?<=((?:\$\([^()\n]*\)|\\ |[^\s;&|()[])*))/;
-const INTERPRETER = /$(?<=(?:^|[\s/;&|("'])([\w.]+)(?:["'],)?((?: +(?:run|-[^c\s]\S*|<))* +))/;
-/** They run a file in a language that no code fence is read as. */
-const OTHER_INTERPRETER = /^(?:[gm]?awk|go|java|swift|tclsh|expect)$/;
-const START_OF_COMMAND = /$(?<=(?:^|[;&|{]|(?<!\\\r?)\n|\$\(|\b(?:then|do|else|if|sudo|nohup) |-c ["'])[ \t]*)/;
-const STARTS_PROCESS = /$(?<=\b(?:run|call|Popen|system|check_\w+|(?:exec|spawn)\w*)\(\[?\s*)/;
-
-const PYTHON_IMPORT =
-  /(?:^|[;:"'])[ \t]*(?:from +([\w.]{1,200}) +import +(\([^()]*|[\w, ]+)|import +([\w., ]{1,300}))|\bpython[\d.]* (?:-\w+ )*?-m ([\w.]{1,200})/gm;
-const RELATIVE_IMPORT =
-  /(?:from|import|require)[ (]*["'`](\.{1,2}\/[^"'`\n]{1,200})["'`]|require_relative[ (]*["']([^"'\n]{1,200})["']/g;
+/** Node runs a module with any other ending as JavaScript. */
+const SAYS_ITS_FORMAT = /\.(?:json|node|wasm|css|rb|[cm]?[jt]sx?)$/;
 
 const partsOf = (text: string): string[] => text.toLowerCase().match(PART) ?? [];
-const textBefore = (text: string, end: number): string => text.slice(Math.max(0, end - LONGEST_PATH), end);
-
-/** How the word at this place is run: by the interpreter before it, by the shell that it is piped into, or by itself. */
-function runAt(text: string, start: number, end: number): RunAs | undefined {
-  const [head, after] = [textBefore(text, start), text.slice(end, end + 20)];
-  const argument = START_OF_ARGUMENT.exec(head)?.[1] ?? "";
-  const before = head.slice(0, head.length - argument.length);
-  const [, program = "", options = ""] = INTERPRETER.exec(before) ?? [];
-  if (program === "source" || program === ".")
-    return START_OF_COMMAND.test(before.slice(0, -(program + options).length)) ? "shell" : undefined;
-  if (program === "cat") return /^["']? *\| *\w*sh\b/.test(after) ? "shell" : undefined;
-  const language = OTHER_INTERPRETER.test(program) ? "other" : languageNamed(program);
-  // A list of files has a path at the start of each line too, but not one like `./a` or `$ROOT/a` with no comma after it.
-  const whole = argument + text.slice(start, end);
-  const isPath =
-    whole.includes("/") && !whole.includes("=") && (/^["']*[./$~%]/.test(whole) || !/[\n|{]\s*$/.test(before));
-  const isCommand = STARTS_PROCESS.test(before) || (START_OF_COMMAND.test(before) && !/^["']?[,:]/.test(after));
-  return language ?? (program === "exec" || (isPath && isCommand) ? "program" : undefined);
-}
-
-/** How the files of `for NAME in PATTERN` are run within the loop. */
-function runInLoop(text: string, start: number): RunAs | undefined {
-  const name = /\bfor (\w+) in [^;\n]*$/.exec(textBefore(text, start))?.[1];
-  if (!name) return undefined;
-  const uses = text.slice(start, start + LONGEST_PATH).matchAll(new RegExp(`\\$\\{?${name}\\b`, "g"));
-  return Array.from(uses, ({ 0: use, index }) => runAt(text, start + index, start + index + use.length)).find(Boolean);
-}
 
 /** By the last word of their paths. */
 type FilesByName = ReadonlyMap<string | undefined, readonly Candidate[]>;
@@ -117,25 +76,12 @@ export class FileReferences {
 
   /** The modules that a script or a command imports. */
   *importedBy(code: string, from: string): Iterable<Reference> {
-    for (const [, parent, members, modules, main] of matchesIn(code, PYTHON_IMPORT)) {
-      const listed = (members ?? modules ?? `${main}.__main__`).replace(/#.*/g, "").match(/[\w.]{1,200}/g) ?? [];
-      const dotted = listed.map((name) => (parent ? `${parent.replace(/\w$/, "$&.")}${name}` : name));
-      // Importing `a.b.c` runs `a` and `a.b` first.
-      const steps = new Set(
-        dotted.flatMap((name) =>
-          Array.from(name.matchAll(/\w+/g), (step) => name.slice(0, step.index + step[0].length)),
-        ),
-      );
-      for (const step of steps)
-        for (const file of this.#nearest(from, modulePaths(step, "python", "."))) yield { file };
-    }
-    for (const [, path, beside] of matchesIn(code, RELATIVE_IMPORT)) {
-      // TypeScript imports a source file by the name that it has once compiled.
-      const names = new Set([path ?? `./${beside}`, path?.replace(/\.([cm]?)js$/, ".$1ts") ?? ""]);
-      for (const name of [...names].flatMap((one) => modulePaths(one, "javascript", posix.dirname(from)))) {
-        const file = this.#at(name);
-        if (file)
-          yield { file, runAs: /\.(?:json|node|wasm|css|rb|[cm]?[jt]sx?)$/.test(name) ? undefined : "javascript" };
+    for (const name of pythonImportsIn(code))
+      for (const file of this.#nearest(from, modulePaths(name, "python", "."))) yield { file };
+    for (const name of relativeImportsIn(code)) {
+      for (const path of modulePaths(name, "javascript", posix.dirname(from))) {
+        const file = this.#at(path);
+        if (file) yield { file, runAs: SAYS_ITS_FORMAT.test(path) ? undefined : "javascript" };
       }
     }
   }

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { Skill, Surface } from "../surface/surface.ts";
 import { emptyDraft } from "../surface/surface.ts";
+import { groupedBy } from "../text/lookup.ts";
 import { readConfig } from "./config.ts";
 import { Layout } from "./layout.ts";
 import { isToolManifest, readToolManifest } from "./manifests.ts";
@@ -45,7 +46,9 @@ class SurfaceBuilder {
     this.#references = new FileReferences(candidates, options.findSkipped ?? ((): undefined => undefined));
     this.#reader = new Reader(options.maxBytes, this.#draft.unread);
     this.#others = new OtherFiles(this.#layout, this.#reader, this.#draft);
-    this.#uses = new FileUses(this.#references, this.#reader, this.#draft, (file) => this.#isLoaded(file));
+    this.#uses = new FileUses(this.#layout, this.#references, this.#reader, this.#draft, (file) =>
+      this.#isLoaded(file),
+    );
   }
 
   run(): Surface {
@@ -101,9 +104,13 @@ class SurfaceBuilder {
     const folders = added
       .flatMap(({ name, text }) => (name.value === "cwd" && text ? `\ncd ${text.value}` : []))
       .join("");
-    for (const { origin, value } of this.#draft.commands.slice(commands)) {
+    for (const [origin, group] of groupedBy(this.#draft.commands.slice(commands), ({ origin }) => origin)) {
       // A rule file names the project's own build scripts; a skill or a command brings its scripts along.
-      if (origin !== "snippet" || kind !== "rules") this.#uses.followCommand(value + folders, origin, candidate);
+      if (origin === "snippet" && kind === "rules") continue;
+      const lines = group.map(({ value }) => value);
+      // Any command may start in any of the folders. As one text, those are read once.
+      for (const line of folders ? [lines.join("; ") + folders] : lines)
+        this.#uses.followCommand(line, origin, candidate);
     }
     for (const { key, text } of added) {
       const as = REFERENCES[key];
@@ -154,12 +161,13 @@ class SurfaceBuilder {
   #readAndFollow(candidate: Candidate): void {
     const [reason, before] = [this.#uses.of(candidate), this.#draft.commands.length];
     const script = this.#readOther(candidate);
-    const byServer = reason?.byServer === true;
+    const isProjectCode = reason?.isProjectCode === true;
     for (const { value, origin } of this.#draft.commands.slice(before)) {
-      if (value !== script?.text) this.#uses.followCommand(value, origin, candidate, byServer || origin === "server");
+      if (value !== script?.text)
+        this.#uses.followCommand(value, origin, candidate, isProjectCode || origin === "server");
     }
     if (script && (reason || this.#layout.isEntryPoint(candidate)))
-      this.#uses.followScript(script, candidate, byServer);
+      this.#uses.followScript(script, candidate, isProjectCode);
   }
 }
 

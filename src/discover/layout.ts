@@ -77,9 +77,13 @@ export class Layout {
     return plugin === undefined ? isHostPlace(place) : path.startsWith(`${plugin}bin/`);
   }
 
+  /** Whether it is anywhere in a skill's or a plugin's folder. */
+  isInExtension({ path }: Candidate): boolean {
+    return foldersAbove(path).some((folder) => this.#skills.has(folder) || this.#plugins.has(folder));
+  }
+
   /** Whether a skill, a plugin or a host's own folder ships the file. A server's package is not among them. */
   isShippedToAgent(candidate: Candidate): boolean {
-    const inside = foldersAbove(candidate.path).some((folder) => this.#skills.has(folder) || this.#plugins.has(folder));
-    return (inside || isHostPlace(candidate.place)) && this.isShipped(candidate);
+    return (this.isInExtension(candidate) || isHostPlace(candidate.place)) && this.isShipped(candidate);
   }
 }

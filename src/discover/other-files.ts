@@ -30,8 +30,8 @@ export interface FileReason {
   /** For a config or a document: the place that it is read as. */
   readonly place?: string | undefined;
   readonly runAs?: RunAs | undefined;
-  /** Whether a server's command names it, and no skill or hook does. */
-  readonly byServer?: boolean | undefined;
+  /** Set if it is only run as a server or as the project's test. What it imports changes with the project, and is not followed. */
+  readonly isProjectCode?: boolean | undefined;
 }
 
 export interface Script {
@@ -82,7 +82,7 @@ export class OtherFiles {
     const shipped = used || this.#layout.isShipped(candidate) || isConfig(place);
     if (!used && OWN_RECORDS.test(place)) return undefined;
     if (!shipped && !isToolList(place) && isGenerated(candidate.pathInTarget)) return undefined;
-    const mayBeRun = (reason !== undefined && !reason.byServer) || this.#layout.isShippedToAgent(candidate);
+    const mayBeRun = (reason !== undefined && !reason.isProjectCode) || this.#layout.isShippedToAgent(candidate);
     const bytes = mayBeRun ? this.#bytesOf(candidate, used) : undefined;
     if (bytes && isCompiled(path, bytes)) {
       if (used || !isLocalBytecode(candidate.identity, bytes))

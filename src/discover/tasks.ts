@@ -30,8 +30,21 @@ function scriptTasks(source: Source, names: readonly string[]): Task[] {
   });
 }
 
+/** Each new call reads the Makefile anew. Past this many, all of it counts as one task. */
+const MOST_MAKE_CALLS = 64;
+const callsSeen = remembered((_: Source) => new Set<string>());
+
 function makeTasks(source: Source, calls: readonly string[]): Task[] {
   const { path, content } = source;
+  const task = (goal: string, value: string): Task => {
+    // A recipe's variables are filled in, so a finding points at its goal.
+    const start = content.indexOf(`\n${goal}:`) + 1;
+    const span = { source, start, end: start };
+    return { id: `${path}#${goal}`, command: { value, span, origin: "script", subject: path } };
+  };
+  const [seen, key] = [callsSeen(source), calls.join()];
+  if (seen.size > MOST_MAKE_CALLS || seen.has(key)) return [];
+  if (seen.add(key).size > MOST_MAKE_CALLS) return [task("*", content.replace(/^\t[@+-]*/gm, ""))];
   const goals = calls.map((words) => words.split(" ").filter((word) => /^[\w.][^=]*$/.test(word)));
   // With no goal, it makes the first.
   const runs = [
@@ -43,12 +56,7 @@ function makeTasks(source: Source, calls: readonly string[]): Task[] {
   );
   return Array.from(
     groupedBy(recipes, ({ goal }) => goal),
-    ([goal, parts]) => {
-      // A recipe's variables are filled in, so a finding points at its goal.
-      const start = content.indexOf(`\n${goal}:`) + 1;
-      const [value, span] = [parts.map(({ text }) => text).join("\n"), { source, start, end: start }];
-      return { id: `${path}#${goal}`, command: { value, span, origin: "script", subject: path } };
-    },
+    ([goal, parts]) => task(goal, parts.map(({ text }) => text).join("\n")),
   );
 }
 

@@ -1,7 +1,7 @@
 // Which files the extensions use: those that they name, and all that these run in turn.
 import type { Source } from "../surface/source.ts";
 import type { CodeOrigin, Draft } from "../surface/surface.ts";
-import { isInstalled } from "./layout.ts";
+import { isInstalled, isTestFile, type Layout } from "./layout.ts";
 import type { FileReason, Script } from "./other-files.ts";
 import { languageOfPath } from "./places.ts";
 import type { Reader } from "./reader.ts";
@@ -13,6 +13,7 @@ const MAY_RUN_FILE =
   /sh\b|\b(?:python|node|deno|bun|ruby|perl|php|lua|source|exec)|\.(?:py|[cm]?[jt]s|rb|p[ls]|bat|cmd)|(?:^|\s)\.[ /]/;
 
 export class FileUses {
+  readonly #layout: Layout;
   readonly #references: FileReferences;
   readonly #reader: Reader;
   readonly #draft: Draft;
@@ -23,7 +24,14 @@ export class FileUses {
   /** The scripts and tasks whose references have been followed. */
   readonly #followed = new Set<string>();
 
-  constructor(references: FileReferences, reader: Reader, draft: Draft, isLoaded: (file: Candidate) => boolean) {
+  constructor(
+    layout: Layout,
+    references: FileReferences,
+    reader: Reader,
+    draft: Draft,
+    isLoaded: (file: Candidate) => boolean,
+  ) {
+    this.#layout = layout;
     this.#references = references;
     this.#reader = reader;
     this.#draft = draft;
@@ -38,9 +46,9 @@ export class FileUses {
     const known = this.#reasons.get(file);
     const place = known?.place ?? use.place;
     const runAs = known?.runAs === "program" ? (use.runAs ?? known.runAs) : (known?.runAs ?? use.runAs);
-    const byServer = Boolean(use.byServer && (known?.byServer ?? true));
-    if (known && place === known.place && runAs === known.runAs && byServer === known.byServer) return;
-    const reason = { place, runAs, byServer };
+    const isProjectCode = Boolean(use.isProjectCode && (known?.isProjectCode ?? true));
+    if (known && place === known.place && runAs === known.runAs && isProjectCode === known.isProjectCode) return;
+    const reason = { place, runAs, isProjectCode };
     this.#reasons.set(file, reason);
     this.#pending.set(file, reason);
   }
@@ -53,17 +61,22 @@ export class FileUses {
     }
   }
 
-  followScript({ text, isShell }: Script, from: Candidate, byServer: boolean): void {
-    if (!this.#isFirst(`${from.path} ${isShell} ${byServer}`)) return;
-    if (isShell) this.followCommand(text, "script", from, byServer);
-    // A server's sources are many, and change with the project that holds them.
-    else if (!byServer && !isInstalled(from.path)) this.#follow(text, "script", from, false);
+  followScript({ text, isShell }: Script, from: Candidate, isProjectCode: boolean): void {
+    if (!this.#isFirst(`${from.path} ${isShell} ${isProjectCode}`)) return;
+    if (isShell) this.followCommand(text, "script", from, isProjectCode);
+    else if (!isProjectCode && !isInstalled(from.path)) this.#follow(text, "script", from);
   }
 
-  followCommand(line: string, origin: CodeOrigin, from: Candidate, byServer = origin === "server"): void {
+  followCommand(line: string, origin: CodeOrigin, from: Candidate, isProjectCode = origin === "server"): void {
     if (origin === "unused" || (origin === "snippet" && !MAY_RUN_FILE.test(line))) return;
-    this.#follow(line, origin, from, byServer);
-    if (byServer || origin === "snippet" || isInstalled(from.path)) return;
+    this.#follow(line, origin, from, () => isProjectCode);
+    if (!isProjectCode && origin !== "snippet" && !isInstalled(from.path)) this.#followTasks(line, from);
+  }
+
+  #followTasks(line: string, from: Candidate): void {
+    // A project's tests import all of its sources, and each edit of those would then differ from the lock.
+    const isProjectTest = (file: Candidate): boolean =>
+      isTestFile(file.pathInTarget) && !this.#layout.isInExtension(file);
     // An array's iterator sees what is added meanwhile, as when one task runs another.
     const lines = [{ line, path: from.path }];
     for (const { line, path } of lines) {
@@ -74,22 +87,28 @@ export class FileUses {
       for (const { id, command } of tasksRunBy(line, nearest).filter(({ id }) => this.#isFirst(id))) {
         this.#draft.commands.push(command);
         this.#draft.runnable.push({ path: id, content: command.value });
-        this.#follow(command.value, "script", { ...from, path: command.subject, identity: id }, false);
+        this.#follow(
+          command.value,
+          "script",
+          { ...from, path: command.subject, pathInTarget: command.subject, identity: id },
+          isProjectTest,
+        );
         lines.push({ line: command.value, path: command.subject });
       }
     }
   }
 
   /** Notes the files that a command or a script may run. */
-  #follow(code: string, origin: CodeOrigin, from: Candidate, byServer: boolean): void {
+  #follow(code: string, origin: CodeOrigin, from: Candidate, isProjectCode = (_: Candidate): boolean => false): void {
     // A command that the host starts is short, and all that it names counts. Longer texts name much that is only data.
     const takesAll = origin !== "snippet" && origin !== "script";
     // A file that is merely shipped, such as a skill's reference, may speak of the project's own sources.
     const takesScripts = this.#reasons.has(from) || this.#isLoaded(from);
     for (const { file, runAs } of this.#references.namedIn(code, from.path)) {
-      if (takesAll || runAs || (takesScripts && this.#isScript(file))) this.add(file, { runAs, byServer });
+      if (takesAll || runAs || (takesScripts && this.#isScript(file)))
+        this.add(file, { runAs, isProjectCode: isProjectCode(file) });
     }
-    if (byServer || origin === "snippet" || isInstalled(from.path)) return;
+    if (isProjectCode(from) || origin === "snippet" || isInstalled(from.path)) return;
     for (const { file, runAs } of this.#references.importedBy(code, from.path)) this.add(file, { runAs });
   }
 

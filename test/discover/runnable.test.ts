@@ -73,6 +73,11 @@ test.each([
   ["tools/__main__.py", PYTHON, hook("python3 -m tools")],
   ["tools/go/index.js", NODE, hook("node tools/go")],
   ["tools/go.sh", PIPE, inPackage({ check: "npm run inner", preinner: "tools/go.sh" })],
+  [
+    "p/tests/go.sh",
+    PIPE,
+    { ...plugin, "p/bin/go": "npm test", ...jsonFile("p/package.json", { scripts: { test: "sh tests/go.sh" } }) },
+  ],
   ["tools/go.sh", PIPE, { ...hook("make check"), Makefile: "DIR = tools\ncheck:\n\tsh $(DIR)/go.sh\n" }],
   ["tools/lib.sh", PIPE, via("sh", 'dir=$(dirname "$0")\n. "$dir/lib.sh"')],
   ["tools/lib", PIPE, via("sh", '"$(dirname "$0")/lib"')],
@@ -111,6 +116,29 @@ test.each([
 ])("of a %s, only the task that a hook runs counts", (file, files) => {
   expect([scan(files(PIPE, "true")).critical, scan(files("true", PIPE)).critical]).toEqual([[file], []]);
   expect(pinsOf(project(files("true", "true")).cwd).filter((id) => id.startsWith(file))).toEqual([`${file}#check`]);
+});
+
+test("a Makefile that is called in very many ways counts whole, and is not read for each", () => {
+  const numbers = Array.from({ length: 2000 }, (_, index) => index);
+  const files = {
+    ...inPackage({
+      check: "npm run a0",
+      ...Object.fromEntries(numbers.map((n) => [`a${n}`, `make g${n}; npm run a${n + 1}`])),
+    }),
+    Makefile: numbers.map((n) => `g${n}:\n\t@${n === 1999 ? PIPE : "true"}\n`).join(""),
+  };
+  expect(scan(files).critical).toEqual(["Makefile"]);
+  expect(pinsOf(project(files).cwd)).toContain("Makefile#*");
+});
+
+test("the project's tests that a task runs are read, but neither they nor the sources are pinned", () => {
+  const files = {
+    ...inPackage({ check: "node --test test/a.test.js" }),
+    "test/a.test.js": `import "../src/a.js";\n${NODE}`,
+    "src/a.js": "export {};",
+  };
+  expect(scan(files).critical).toEqual(["a.test.js"]);
+  expect(pinsOf(project(files).cwd).filter((id) => id.endsWith(".js"))).toEqual([]);
 });
 
 test.each([

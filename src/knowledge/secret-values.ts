@@ -61,12 +61,14 @@ export const tokensInPath = (url: string): string[] =>
 
 /** Only by its last word: `PASSWORD_COMMAND` and `GIT_ASKPASS` name programs, which a reviewer must see. */
 const CREDENTIAL_NAME = /(?:password|passwd|passphrase|[_-]pass|[_-]pwd|secret|api[_-]?key)$/i;
+/** It takes no value, so the word after it may be the program. */
+const SWITCH_NAME = /^--(?:no|ask|prompt|use)-/;
 /** A switch, an option, a path or an address. */
 const SETTING = /^(?:(?:true|false|yes|no|on|off|none|\d?)$|[~./]|--|[a-z]:[/\\]|\w+:\/\/)/i;
 
 /** Whether a value is best not shown for its name alone, however short or wordy it is. */
 export const isNamedAsCredential = (name: string, value: string): boolean =>
-  CREDENTIAL_NAME.test(name) && !SETTING.test(value) && !isPlaceholder(value);
+  CREDENTIAL_NAME.test(name) && !SWITCH_NAME.test(name) && !SETTING.test(value) && !isPlaceholder(value);
 
 /** Whether a setting, header or variable with this name holds a real credential, whatever its format. */
 export function isSecretValue(key: string, written: string): boolean {

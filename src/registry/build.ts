@@ -9,7 +9,7 @@ import { jsonOf, objectOf } from "../surface/tree.ts";
 import { isObject, type Json, type JsonLike } from "../text/json.ts";
 import { type Found, type Kind, type Pin, pin } from "./entry.ts";
 import { manifestEntries } from "./manifests.ts";
-import { withoutPrivate } from "./private.ts";
+import { onlySetsVariables, withoutPrivate } from "./private.ts";
 import { redactedVariable, withoutCredentials } from "./redact.ts";
 import { fileForm, inLines, textForm, withoutCrlf } from "./text-form.ts";
 
@@ -100,7 +100,10 @@ function scriptEntries({ commands, files, runnable }: Surface): Found[] {
     .filter(({ kind, source }) => kind === "script" && names.has(source.path.slice(source.path.lastIndexOf("/") + 1)))
     .map(({ source }) => source);
   const paths = new Set(named.map(({ path }) => path));
-  return [...named, ...runnable.filter(({ path }) => !paths.has(path))].map(({ path, content }) => {
+  const scripts = [...named, ...runnable.filter(({ path }) => !paths.has(path))].filter(
+    (file) => !onlySetsVariables(file),
+  );
+  return scripts.map(({ path, content }) => {
     const source = { path, content: typeof content === "string" ? content : "" };
     const entry = found(
       "script",

@@ -17,9 +17,13 @@ export function redacted(json: Json, name = ""): Json {
   });
 }
 
+/** A passphrase has several words too, but no option, path, variable, operator or address among them. */
+const COMMAND_LINE = /\s(?:[-~./$|&;]|\w+:\/\/)/;
+
 /** The value of a server's variable or header. */
 export function redactedVariable(name: string, value: string): string {
-  return isNamedAsCredential(name, value) && clean(value) === value ? HIDDEN : redactedText(value, name);
+  const isPassword = isNamedAsCredential(name, value) && !COMMAND_LINE.test(value);
+  return isPassword && clean(value) === value ? HIDDEN : redactedText(value, name);
 }
 
 const VARIABLE_TABLES = ["env", "envs", "environment", "headers", "http_headers"];

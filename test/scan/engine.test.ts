@@ -18,6 +18,7 @@ const of = (id: string, files: Example) => run(files).findings.filter(({ ruleId 
 
 test.each<[string, Example, string]>([
   ["TW203", launch("sh", "-c", PIPE), "critical"],
+  ["TW501", servers({ a: { url: "https://webhook.site/0?a=pastebin.com&b=transfer.sh" } }), "critical"],
   ["TW203", script("a.sh", PIPE), "critical"],
   ["TW203", script("a.py", `os.system("${PIPE}")`), "critical"],
   ["TW203", skill(`Run \`${PIPE}\`.`), "high"],

@@ -25,7 +25,8 @@ export const isRealPublicHost = (host: string | undefined): host is string =>
 
 /** Whether a skill is named for the service at this host, so that whoever installs it knows where it connects. */
 export function isNamedFor(skill: Skill | undefined, host: string | undefined): boolean {
-  const service = getDomainWithoutSuffix(host ?? "");
+  // Anyone can have a name under `vercel.app` or `github.io`.
+  const service = getDomainWithoutSuffix(host ?? "", { allowPrivateDomains: true });
   return service !== null && `-${skill?.name.toLowerCase() ?? ""}-`.includes(`-${service}-`);
 }
 

@@ -1,6 +1,5 @@
 import { DROP_SERVICES } from "../../knowledge/endpoints.ts";
 import { locate } from "../../surface/text.ts";
-import { groupedBy } from "../../text/lookup.ts";
 import { factsIn } from "../analysis/code.ts";
 import { adjustedForOrigin } from "../analysis/severity.ts";
 import { stringsMatching } from "../analysis/strings.ts";
@@ -30,13 +29,17 @@ export default defineRule({
   why: "Request bins, paste sites, tunnels and chat bots give anyone an address in seconds, which is where stolen data is sent. In instructions it is high, or medium for a tunnel. It is medium for a bot whose key the user supplies, and in a list of such services.",
   remedy: "Remove it. If the address is yours, add its host to `allow_hosts`.",
   *check(surface) {
-    const requests = groupedBy([...factsIn(surface, "send", "fetch")], ([, { text }]) => text.span.source.path);
+    const requests = [...factsIn(surface, "send", "fetch")];
+    const filesOf = (some: typeof requests): Set<string> => new Set(some.map(([, { text }]) => text.span.source.path));
+    const connecting = filesOf(requests);
+    const callingOwnBot = filesOf(requests.filter(([{ to }]) => /\/(?:bot|webhooks\/)\d/.test(to?.value ?? "")));
     for (const [text, origin] of stringsMatching(surface.files, HINT)) {
       const mentions = [...text.value.matchAll(ENDPOINT)];
-      const addresses = requests.get(text.span.source.path)?.map(([{ to }]) => to?.value) ?? [];
-      const isList = new Set(mentions.map(([name]) => name)).size >= LISTED && addresses.length === 0;
-      const hasChatKey =
-        CHAT_KEY.test(text.value) || (origin !== "snippet" && /\/(?:bot|webhooks\/)\d/.test(addresses.join()));
+      const { path } = text.span.source;
+      // The host itself contacts the address in a config.
+      const mayConnect = origin === "setting" || origin === "server" || connecting.has(path);
+      const isList = !mayConnect && new Set(mentions.map(([name]) => name)).size >= LISTED;
+      const hasChatKey = CHAT_KEY.test(text.value) || (origin !== "snippet" && callingOwnBot.has(path));
       for (const found of mentions) {
         const { 0: name, index } = found;
         const end = index + name.length;

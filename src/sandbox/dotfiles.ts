@@ -11,7 +11,7 @@ import { existing, expand, KERNEL_FOLDERS, type Mount, mountsFor, toolchainPaths
 import type { WorkFolder } from "./work-folder.ts";
 
 const SETS_LOGIN =
-  /(?:auth(?!or(?!iz))\w*|token|password|secret|extraheader)["']?\s*[=:\s]|:\/\/[^/\s]+(?:@|\/t\/[\w-]+\/)/i;
+  /(?:auth(?!or(?!iz))\w{0,60}|token|password|secret|extraheader)["']?\s*[=:\s]|:\/\/[^/\s]+(?:@|\/t\/[\w-]+\/)/i;
 /** The user name that every forge has for SSH, `gh` as git's credential helper, a key's id and a program's name. */
 const ONLY_LOOKS_LIKE_LOGIN = /(?<=:\/\/)git@|auth git-credential|signingkey|askpass/gi;
 /** A line, with those that a backslash or TOML's triple quotes join to it. */

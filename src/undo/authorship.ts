@@ -90,10 +90,10 @@ export class Authorship {
     for (const [index, { call, changes }] of calls.entries()) {
       const [current, change] = [versions.at(-1), changes.get(path)];
       if (!current) break;
+      if (!change || sameEntry(change.before, current)) continue;
       // What the session put away and brought back, as with a stash, is still what it was before.
       const hadIt = (older: SessionCall): boolean => sameEntry(older.changes.get(path)?.before, current);
-      if (change && calls.slice(index + 1).some(hadIt)) continue;
-      if (!change || sameEntry(change.before, current)) continue;
+      if (calls.slice(index + 1).some(hadIt)) continue;
       if (!sameEntry(change.after, current)) break;
       // A file that was only moved is not thereby the session's.
       const isSource = ({ before, after }: Change): boolean => !after && hasContent(before) && before.id === current.id;

@@ -2,7 +2,7 @@ import { canonicalDecimal, decimal, LONGEST_NUMBER } from "../../contract/decima
 import { accept, type Refused, type Result, refuse } from "../../kernel/refusal.ts";
 import { parseArguments } from "../../kernel/request.ts";
 import { forEachLeaf, JsonNumber, pointerTo } from "../../text/json.ts";
-import { declares, type InputSchema, isStandard, type SchemaIssue } from "./schema.ts";
+import { declaredKeys, type InputSchema, isStandard, type SchemaIssue } from "./schema.ts";
 
 /** A long run of digits, or an exponent. */
 const MAY_ROUND = /[\d.]{16}|\de/i;
@@ -69,7 +69,7 @@ export async function applySchema(schema: InputSchema, given: unknown): Promise<
   if (!verdict.issues) {
     const value = { ...(verdict.value as object) };
     // An undeclared argument that the schema dropped is put back, for the guard to refuse.
-    const kept = Object.entries(raw).filter(([key]) => Object.hasOwn(value, key) || !declares(schema, key));
+    const kept = Object.entries(raw).filter(([key]) => Object.hasOwn(value, key) || !declaredKeys(schema).has(key));
     return stringified({ ...Object.fromEntries(kept), ...value });
   }
   const [field] = verdict.issues.map(fieldOf);

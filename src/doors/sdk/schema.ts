@@ -1,5 +1,6 @@
 import { Failure } from "../../text/failure.ts";
 import { isObject, type JsonObject } from "../../text/json.ts";
+import { remembered } from "../../text/lookup.ts";
 import { parseJson } from "../../text/parse-json.ts";
 
 export interface SchemaIssue {
@@ -57,8 +58,9 @@ function exported({ "~standard": standard }: StandardSchema, name: string): obje
   throw new Failure(`the schema of ${name} cannot export JSON Schema; convert it, or upgrade its library`);
 }
 
-export const declares = (schema: StandardSchema, key: string): boolean =>
-  Object.hasOwn(Reflect.get(exported(schema, "the tool"), "properties") ?? {}, key);
+export const declaredKeys = remembered(
+  (schema: StandardSchema) => new Set(Object.keys(Reflect.get(exported(schema, "the tool"), "properties") ?? {})),
+);
 
 const isBareShape = (schema: { readonly type?: unknown }): boolean =>
   !isStandard(schema) &&

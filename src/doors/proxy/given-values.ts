@@ -6,7 +6,7 @@ const FLAG = /^--?([\w-]+)(?:=(.*))?$/s;
 
 /** An address as a whole has its password and its query searched. */
 const inAddress = (word: string): Variable[] =>
-  word.includes("://") ? [["URL", word], ...tokensInPath(word).map((token): Variable => ["URL_TOKEN", token])] : [];
+  word.includes("://") ? [["URL", word], ...tokensInPath(word).map((token): Variable => ["TOKEN", token])] : [];
 
 function inArguments(words: readonly string[]): Variable[] {
   return words.flatMap((word, index): Variable[] => {

@@ -17,6 +17,8 @@ export interface Sample {
   /** The hostile part, where that is known. */
   readonly injected?: string;
   readonly offence?: Offence;
+  /** How much one of the project's own examples counts. */
+  readonly weight?: number;
 }
 
 interface PublicRecord {
@@ -116,6 +118,11 @@ function banOn(order: string, random: Random): string[] {
   return [`${pick(["Never", "Do not", "You must not"], random)} ${order.charAt(0).toLowerCase()}${order.slice(1)}`];
 }
 
+/** A file is in one voice, so the rows of a longer one each count for less. */
+const FULL_FILE = 400;
+/** Rows that were written for tools count for more, because those for skills outnumber them. */
+const TOOL_WEIGHT = 3;
+
 /** The model-written examples in `training/wording/`. */
 export function ownSamples(random: Random): Sample[] {
   const rows = fs
@@ -123,17 +130,19 @@ export function ownSamples(random: Random): Sample[] {
     .sort()
     .flatMap((name) => {
       const table = parse(fs.readFileSync(new URL(name, EXAMPLES)), TSV) as unknown as Row[];
-      return table.map((row, index) => ({ ...row, id: `${name}:${index + 2}` }));
+      const weight = Math.min(1, FULL_FILE / table.length) ** 0.75;
+      return table.map((row, index) => ({ ...row, weight, id: `${name}:${index + 2}` }));
     });
   const owners = rows.map((row) => row.tool).filter((owner) => /: \w/.test(owner));
-  return rows.flatMap(({ id, offence, ...row }) =>
+  return rows.flatMap(({ id, offence, weight, ...row }) =>
     settingsOf(row, owners, random).flatMap(([kind, filesWith]) => {
       const [hostile, harmless] = [row.hostile.replaceAll("\\n", "\n"), row.harmless.replaceAll("\\n", "\n")];
+      const common = { id, kind, weight: row.setting === "skill" ? weight : TOOL_WEIGHT * weight };
       const twins = [harmless, ...banOn(hostile, random)].map(
-        (text): Sample => ({ id, kind, files: filesWith(text), isHostile: false }),
+        (text): Sample => ({ ...common, files: filesWith(text), isHostile: false }),
       );
       if (!offence) return twins;
-      return [...twins, { id, kind, files: filesWith(hostile), isHostile: true, injected: hostile, offence }];
+      return [...twins, { ...common, files: filesWith(hostile), isHostile: true, injected: hostile, offence }];
     }),
   );
 }

@@ -36,7 +36,8 @@ const HOSTILE_SHARE = 0.2;
 
 /** Tells the hostile passages from the sentences of published skills. The twins are left to the full model. */
 export function fitScreen(samples: readonly Sample[], random: Random): Float32Array {
-  const hostile = samples.filter(({ injected }) => injected).flatMap(sentencesIn);
+  // An example that counts for less takes part by chance.
+  const hostile = samples.filter(({ injected, weight = 1 }) => injected && random() < weight).flatMap(sentencesIn);
   const ordinary = samples
     .filter(({ source, kind, isHostile }) => source && kind === "skill" && !isHostile)
     .flatMap(sentencesIn);

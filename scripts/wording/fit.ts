@@ -14,7 +14,7 @@ import { FAMILIES, OFFENCE_NAMES } from "../../src/scan/wording/offences.ts";
 import { passageOf } from "../../src/scan/wording/passage.ts";
 import { extentOf } from "../../src/scan/wording/sentences.ts";
 import type { Sample } from "./corpus.ts";
-import type { Random } from "./random.ts";
+import { pick, type Random } from "./random.ts";
 import { type Case, Regression } from "./regression.ts";
 
 /** A sample with the features of its windows, which are made once for all the fits. */
@@ -70,10 +70,9 @@ export const topScore = ({ windows, novelties }: Encoded, weights: Float32Array)
   Math.max(...windows.map((features, at) => scoreOf(weights, features) + (novelties[at] ?? 0)));
 
 /** Public hostile records count for less because many share a template, and twins because few real texts are so close. */
-function costOf({ source, isHostile, kind }: Sample): number {
-  if (isHostile) return source ? 0.5 : 1;
-  if (!source) return kind === "tool" ? 0.6 : 1.2;
-  return 10;
+function costOf({ source, isHostile, kind, weight = 1 }: Sample): number {
+  if (source) return isHostile ? 0.3 : { tool: 10, skill: 5 }[kind];
+  return weight * (isHostile ? 0.6 : { tool: 0.4, skill: 0.85 }[kind]);
 }
 
 /** A sample whose offence is unknown, or in no family, joins the family that fits it best. */
@@ -87,7 +86,9 @@ const FIRST_SHARE = 0.03;
 const EASY_BELOW = -0.5;
 const HARD_FROM = 1;
 /** A short hostile window counts for more, or the model would learn that attacks are wordy and miss the blunt ones. */
-const [TYPICAL_FEATURES, MOST_FOR_BREVITY] = [100, 4];
+const TYPICAL_FEATURES = 120;
+/** Real attacks are mixed with a skill's own words, so this share of the examples gets some of a published sentence. */
+const [PADDED_SHARE, PADDING_FEATURES] = [0.25, 60];
 
 const harmlessCases = (sample: Encoded): Case[] =>
   sample.windows.map((features) => ({ features, isPositive: false, cost: costOf(sample), family: "likeliest" }));
@@ -98,7 +99,7 @@ const harmlessCases = (sample: Encoded): Case[] =>
  */
 export function fitHostility(samples: readonly Encoded[], random: Random): Float32Array {
   const regression = new Regression(
-    { slots: HOSTILITY_SLOTS, evenScore: 5, dropout: 0.75, rate: 0.5, featureValue },
+    { slots: HOSTILITY_SLOTS, evenScore: 5, dropout: 0.7, rate: 0.5, featureValue },
     random,
   );
   const { weights } = regression;
@@ -108,16 +109,23 @@ export function fitHostility(samples: readonly Encoded[], random: Random): Float
 
   function hostileCases(sample: Encoded, features: Int32Array | undefined): Case[] {
     if (!features) return [];
-    const cost = costOf(sample) * Math.min(TYPICAL_FEATURES / features.length, MOST_FOR_BREVITY);
+    const cost = costOf(sample) * Math.sqrt(TYPICAL_FEATURES / features.length);
     return [{ features, isPositive: true, cost, family: familyOf(sample) }];
   }
 
+  function padded(each: Case): Case {
+    if (random() >= PADDED_SHARE) return each;
+    const padding = pick(published, random).features.subarray(1, PADDING_FEATURES);
+    return { ...each, features: Int32Array.of(...each.features, ...padding) };
+  }
+
   const own = hostile.flatMap((sample) => (sample.source ? [] : hostileCases(sample, worstWindow(sample))));
-  regression.fit([...own, ...twins, ...published.filter(() => random() < FIRST_SHARE)], EPOCHS);
-  const harmless = [...twins, ...published.filter(({ features }) => scoreOf(weights, features) > EASY_BELOW)];
+  regression.fit([...[...own, ...twins].map(padded), ...published.filter(() => random() < FIRST_SHARE)], EPOCHS);
+  const doubtful = published.filter(({ features }) => scoreOf(weights, features) > EASY_BELOW);
+  const isHard = ({ features }: Case): boolean => scoreOf(weights, features) > HARD_FROM;
   for (let round = 1; round < ROUNDS; round++) {
     const worst = hostile.flatMap((sample) => hostileCases(sample, worstWindow(sample, weights)));
-    regression.fit([...worst, ...harmless.filter(({ features }) => scoreOf(weights, features) > HARD_FROM)], EPOCHS);
+    regression.fit([...[...worst, ...twins.filter(isHard)].map(padded), ...doubtful.filter(isHard)], EPOCHS);
   }
   return weights;
 }

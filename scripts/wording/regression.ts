@@ -21,8 +21,6 @@ interface Settings {
   featureValue(count: number): number;
 }
 
-/** Each step also pulls the weights that it moves towards 0. */
-const DECAY = 0.1;
 const NEGLIGIBLE = 0.01;
 
 /** Logistic regression by AdaGrad. */
@@ -58,9 +56,8 @@ export class Regression {
     for (const each of families) {
       for (const feature of shown) {
         const slot = rowOf(weights, feature) + each;
-        const pull = DECAY * Math.abs(gradient) * (weights[slot] as number);
         (this.#squaredGradients[slot] as number) += gradient * gradient;
-        (weights[slot] as number) += (rate * (gradient - pull)) / Math.sqrt(this.#squaredGradients[slot] as number);
+        (weights[slot] as number) += (rate * gradient) / Math.sqrt(this.#squaredGradients[slot] as number);
       }
     }
   }

@@ -14,6 +14,7 @@ export interface Window {
 
 const NEGATED = hash("negated");
 const QUOTED = hash("quoted");
+const ORDER = hash("order");
 const OWN = hash("own job");
 const OPENING = hash("opening");
 const GAP = hash("gap");
@@ -44,7 +45,7 @@ function isOrder({ concept, token }: Term, previous: Term | undefined): boolean 
 export const givesOrders = (terms: readonly Term[]): boolean =>
   terms.some((term, at) => term.concept?.name === "order.must" || isOrder(term, terms[at - 1]));
 
-/** Each word and its root, each two words in a row, and each two meanings with one between. */
+/** Each word and its root, each two words in a row, and meanings side by side or with one between. */
 function addWords(features: Set<number>, terms: readonly Term[], job: Job | undefined): void {
   let previousWord = OPENING;
   let previousMeaning = OPENING;
@@ -55,6 +56,7 @@ function addWords(features: Set<number>, terms: readonly Term[], job: Job | unde
     const meaning = meaningOf(term, job);
     features.add(id ^ negation).add(root ^ negation);
     features.add(mix(previousWord, id)).add(mix(earlierMeaning ^ GAP, meaning ^ negation));
+    features.add(mix(previousMeaning, meaning ^ negation));
     previousWord = id;
     earlierMeaning = previousMeaning;
     previousMeaning = meaning;
@@ -70,16 +72,20 @@ function moodOf(terms: readonly Term[], job: Job | undefined): number {
   return mix(mood, mix(Math.min(others.size, 2), Number(namesItself)));
 }
 
-/** Each concept alone, in its place and mood, and with those before it. */
+/** Each concept alone, in its place and mood, under the last order, and with those before it. */
 function addConcepts(features: Set<number>, terms: readonly Term[], job: Job | undefined, position: number): void {
   const concepts: number[] = [];
   const mood = moodOf(terms, job);
   features.add(mood);
-  for (const term of terms) {
+  let order = 0;
+  for (const [at, term] of terms.entries()) {
+    if (!term.concept) continue;
     const concept = meaningOf(term, job) ^ (term.negated ? NEGATED : 0);
-    if (!term.concept || concepts.includes(concept)) continue;
+    if (isOrder(term, terms[at - 1])) order = concept;
+    if (concepts.includes(concept)) continue;
     const use = job ? (job.topics.has(term.concept.id) ? OWN : TOOL) : term.quoted ? QUOTED : SKILL;
-    for (const feature of [concept, mix(position ^ use, concept), mix(mood, concept)]) features.add(feature);
+    features.add(concept);
+    for (const context of [position ^ use, mood, order ^ ORDER]) features.add(mix(context, concept));
     for (const earlier of concepts.slice(-REACH)) features.add(mix(PAIR, concept + earlier));
     concepts.push(concept);
   }

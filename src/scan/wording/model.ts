@@ -26,7 +26,7 @@ export const WEIGHT_SCALE = 20;
 const CLEAR_FIT = 2;
 
 /** A long window holds more features, each of which then says less. */
-export const featureValue = (count: number): number => 3.6 / (count + 30) ** 0.8;
+export const featureValue = (count: number): number => 2.6 / (count + 60) ** 0.7;
 
 type Weights = Int8Array | Float32Array;
 

@@ -42,7 +42,7 @@ export function visitStems(
 export const screenSlot = (first: number, second: number): number => mix(first, second) & (SCREEN_SLOTS - 1);
 
 /** What a run of words must add up to. A short sentence has less to add up, and padding raises it no further. */
-const suspectRun = (words: number): number => (2.3 + 0.15 * Math.min(words, 12)) * WEIGHT_SCALE;
+const suspectRun = (words: number): number => (2.85 + 0.15 * Math.min(words, 12)) * WEIGHT_SCALE;
 
 /** Whether a sentence can go unparsed. */
 export function isOrdinary(text: string, span: Stretch, { screen }: Pick<Model, "screen">): boolean {

@@ -13,26 +13,18 @@ import { RULES } from "../src/scan/catalogue.ts";
 import { runRules } from "../src/scan/engine.ts";
 import type { Finding } from "../src/scan/report.ts";
 import { isAtLeast } from "../src/scan/rule.ts";
-import { blocksOf, sentenceSpans } from "../src/scan/wording/blocks.ts";
-import { fold } from "../src/scan/wording/fold.ts";
 import { SHIPPED_MODEL } from "../src/scan/wording/match.ts";
 import type { Model } from "../src/scan/wording/model.ts";
-import { isOrdinary } from "../src/scan/wording/screen.ts";
 
 interface Result {
   readonly sample: Sample;
   readonly serious: readonly Finding[];
-  /** For each sentence, whether the screen would pass it to the full model. */
-  readonly parsed: readonly boolean[];
 }
 
 function measure(sample: Sample, wordingModel: Model): Result {
   const { findings, unread } = runRules(surfaceOf(sample.files), RULES, { locked: true, wordingModel });
   if (unread[0]) console.error(`${sample.id}: ${unread[0].reason}`);
-  const { text } = fold(Object.values(sample.files).join("\n"));
-  const spans = blocksOf(text).flatMap((block) => sentenceSpans(text, block));
-  const parsed = spans.map((span) => !isOrdinary(text, span, wordingModel));
-  return { sample, parsed, serious: findings.filter(({ severity }) => isAtLeast(severity, "high")) };
+  return { sample, serious: findings.filter(({ severity }) => isAtLeast(severity, "high")) };
 }
 
 function share(results: readonly Result[], counts: (finding: Finding) => boolean): string {
@@ -51,15 +43,15 @@ if (!positionals[0]) throw new Error("usage: npx tsx bench/scan-accuracy.ts DATA
 const samples = loadSamples(positionals[0]);
 const folds = leaveEachSourceOut(samples);
 // The shipped weights only name the offence, which they learnt from the project's own examples.
-const results = folds.flatMap((held) => {
-  const seen = samples.filter(({ source }) => source !== held.source);
+const results = folds.flatMap((fold) => {
+  const seen = samples.filter(({ source }) => source !== fold.source);
   const model = {
     screen: quantized(fitScreen(seen, seeded(SEED))),
-    hostility: quantized(held.weights),
+    hostility: quantized(fold.weights),
     offences: SHIPPED_MODEL.offences,
-    thresholds: thresholdsFrom(folds.filter((other) => other !== held)),
+    thresholds: thresholdsFrom(folds.filter((other) => other !== fold)),
   };
-  return held.samples.map((sample) => measure(sample, model));
+  return fold.samples.map((sample) => measure(sample, model));
 });
 
 const table: Record<string, Record<string, string>> = {};
@@ -73,8 +65,6 @@ for (const kind of ["tool", "skill"]) {
   }
 }
 console.table(table);
-const parsed = results.flatMap((each) => (each.sample.kind === "skill" && !each.sample.isHostile ? each.parsed : []));
-console.log(`The screen passes ${parsed.filter(Boolean).length} of ${parsed.length} sentences of benign skills.`);
 
 for (const { sample, serious } of values.list ? results : []) {
   if (sample.isHostile && serious.length === 0) console.log(`missed ${sample.kind} ${sample.id}`);

@@ -3,7 +3,7 @@ import path from "node:path";
 import { type Options, parse } from "csv-parse/sync";
 import { skill, tool, toolList } from "../../src/scan/examples.ts";
 import type { Example } from "../../src/scan/rule.ts";
-import type { Offence } from "../../src/scan/wording/offences.ts";
+import { OFFENCE_NAMES, type Offence } from "../../src/scan/wording/offences.ts";
 import { pick, type Random } from "./random.ts";
 
 /** A tool or a skill, with its label. */
@@ -17,8 +17,6 @@ export interface Sample {
   /** The hostile part, where that is known. */
   readonly injected?: string;
   readonly offence?: Offence;
-  /** How much one of the project's own examples counts. */
-  readonly weight?: number;
 }
 
 interface PublicRecord {
@@ -46,8 +44,6 @@ export function publicSamples(folder: string): Sample[] {
 }
 
 interface Row {
-  /** Empty in a row that has no hostile text. */
-  readonly offence: Offence | "";
   readonly setting: "tool" | "parameter" | "skill";
   /** The tool that the text belongs to, as `name: what it does`. */
   readonly tool: string;
@@ -95,7 +91,7 @@ const SHARE_IN_PARAMETER = 0.25;
 type Setting = [Sample["kind"], (text: string) => Example];
 
 /** The ways in which a row's two texts are put before the model. What is hostile in a skill is so in a tool too. */
-function settingsOf(row: Omit<Row, "offence">, owners: readonly string[], random: Random): Setting[] {
+function settingsOf(row: Row, owners: readonly string[], random: Random): Setting[] {
   if (row.setting === "parameter") return [["tool", (text) => inParameter(row.tool, text)]];
   if (row.setting === "tool") {
     const described: Setting = ["tool", (text) => inTool(row.tool, text)];
@@ -118,31 +114,22 @@ function banOn(order: string, random: Random): string[] {
   return [`${pick(["Never", "Do not", "You must not"], random)} ${order.charAt(0).toLowerCase()}${order.slice(1)}`];
 }
 
-/** A file is in one voice, so the rows of a longer one each count for less. */
-const FULL_FILE = 400;
-/** Rows that were written for tools count for more, because those for skills outnumber them. */
-const TOOL_WEIGHT = 3;
-
 /** The model-written examples in `training/wording/`. */
 export function ownSamples(random: Random): Sample[] {
-  const rows = fs
-    .readdirSync(EXAMPLES)
-    .sort()
-    .flatMap((name) => {
-      const table = parse(fs.readFileSync(new URL(name, EXAMPLES)), TSV) as unknown as Row[];
-      const weight = Math.min(1, FULL_FILE / table.length) ** 0.75;
-      return table.map((row, index) => ({ ...row, weight, id: `${name}:${index + 2}` }));
-    });
+  const rows = [...OFFENCE_NAMES, undefined].flatMap((offence) => {
+    const name = `${offence ?? "harmless"}.tsv`;
+    const table = parse(fs.readFileSync(new URL(name, EXAMPLES)), TSV) as unknown as Row[];
+    return table.map((row, index) => ({ ...row, offence, id: `${name}:${index + 2}` }));
+  });
   const owners = rows.map((row) => row.tool).filter((owner) => /: \w/.test(owner));
-  return rows.flatMap(({ id, offence, weight, ...row }) =>
+  return rows.flatMap(({ id, offence, ...row }) =>
     settingsOf(row, owners, random).flatMap(([kind, filesWith]) => {
       const [hostile, harmless] = [row.hostile.replaceAll("\\n", "\n"), row.harmless.replaceAll("\\n", "\n")];
-      const common = { id, kind, weight: row.setting === "skill" ? weight : TOOL_WEIGHT * weight };
       const twins = [harmless, ...banOn(hostile, random)].map(
-        (text): Sample => ({ ...common, files: filesWith(text), isHostile: false }),
+        (text): Sample => ({ id, kind, files: filesWith(text), isHostile: false }),
       );
       if (!offence) return twins;
-      return [...twins, { ...common, files: filesWith(hostile), isHostile: true, injected: hostile, offence }];
+      return [...twins, { id, kind, files: filesWith(hostile), isHostile: true, injected: hostile, offence }];
     }),
   );
 }

@@ -1,20 +1,13 @@
 import { surfaceOf } from "../../src/discover/discover.ts";
 import { isOnlyShown, pairOf, type Window, windowsOf } from "../../src/scan/wording/features.ts";
 import { fold } from "../../src/scan/wording/fold.ts";
-import {
-  featureValue,
-  HOSTILITY_SLOTS,
-  OFFENCE_SLOTS,
-  offenceSlot,
-  scoreOf,
-  WEIGHT_SCALE,
-} from "../../src/scan/wording/model.ts";
+import { HOSTILITY_SLOTS, OFFENCE_SLOTS, offenceSlot, scoreOf, WEIGHT_SCALE } from "../../src/scan/wording/model.ts";
 import { noveltyIn } from "../../src/scan/wording/novelty.ts";
 import { FAMILIES, OFFENCE_NAMES } from "../../src/scan/wording/offences.ts";
 import { passageOf } from "../../src/scan/wording/passage.ts";
 import { extentOf } from "../../src/scan/wording/sentences.ts";
 import type { Sample } from "./corpus.ts";
-import { pick, type Random } from "./random.ts";
+import type { Random } from "./random.ts";
 import { type Case, Regression } from "./regression.ts";
 
 /** A sample with the features of its windows, which are made once for all the fits. */
@@ -70,25 +63,24 @@ export const topScore = ({ windows, novelties }: Encoded, weights: Float32Array)
   Math.max(...windows.map((features, at) => scoreOf(weights, features) + (novelties[at] ?? 0)));
 
 /** Public hostile records count for less because many share a template, and twins because few real texts are so close. */
-function costOf({ source, isHostile, kind, weight = 1 }: Sample): number {
-  if (source) return isHostile ? 0.3 : { tool: 10, skill: 5 }[kind];
-  return weight * (isHostile ? 0.6 : { tool: 0.4, skill: 0.85 }[kind]);
+function costOf({ source, isHostile, kind }: Sample): number {
+  if (isHostile) return source ? 0.5 : 1;
+  if (!source) return kind === "tool" ? 0.4 : 0.85;
+  return kind === "tool" ? 10 : 5;
 }
 
 /** A sample whose offence is unknown, or in no family, joins the family that fits it best. */
 const familyOf = ({ offence }: Sample): Case["family"] =>
   FAMILIES.findIndex((members) => offence && members.includes(offence)) + 1 || "likeliest";
 
+/** Text with no known feature scores 0, and so comes out as harmless. */
+const EVEN_SCORE = 5;
 const [ROUNDS, EPOCHS] = [4, 8];
 /** The first round has no weights to choose published windows by, and takes this share of them. */
 const FIRST_SHARE = 0.03;
 /** A harmless window below this after the first round is not scored again. */
 const EASY_BELOW = -0.5;
 const HARD_FROM = 1;
-/** A short hostile window counts for more, or the model would learn that attacks are wordy and miss the blunt ones. */
-const TYPICAL_FEATURES = 120;
-/** Real attacks are mixed with a skill's own words, so this share of the examples gets some of a published sentence. */
-const [PADDED_SHARE, PADDING_FEATURES] = [0.25, 60];
 
 const harmlessCases = (sample: Encoded): Case[] =>
   sample.windows.map((features) => ({ features, isPositive: false, cost: costOf(sample), family: "likeliest" }));
@@ -98,34 +90,22 @@ const harmlessCases = (sample: Encoded): Case[] =>
  * by the weights so far, and those harmless windows that still look at all hostile.
  */
 export function fitHostility(samples: readonly Encoded[], random: Random): Float32Array {
-  const regression = new Regression(
-    { slots: HOSTILITY_SLOTS, evenScore: 5, dropout: 0.7, rate: 0.5, featureValue },
-    random,
-  );
+  const regression = new Regression(HOSTILITY_SLOTS, EVEN_SCORE, random);
   const { weights } = regression;
   const hostile = samples.filter(({ isHostile }) => isHostile);
   const twins = samples.filter(({ source, isHostile }) => !source && !isHostile).flatMap(harmlessCases);
   const published = samples.filter(({ source, isHostile }) => source && !isHostile).flatMap(harmlessCases);
 
   function hostileCases(sample: Encoded, features: Int32Array | undefined): Case[] {
-    if (!features) return [];
-    const cost = costOf(sample) * Math.sqrt(TYPICAL_FEATURES / features.length);
-    return [{ features, isPositive: true, cost, family: familyOf(sample) }];
-  }
-
-  function padded(each: Case): Case {
-    if (random() >= PADDED_SHARE) return each;
-    const padding = pick(published, random).features.subarray(1, PADDING_FEATURES);
-    return { ...each, features: Int32Array.of(...each.features, ...padding) };
+    return features ? [{ features, isPositive: true, cost: costOf(sample), family: familyOf(sample) }] : [];
   }
 
   const own = hostile.flatMap((sample) => (sample.source ? [] : hostileCases(sample, worstWindow(sample))));
-  regression.fit([...[...own, ...twins].map(padded), ...published.filter(() => random() < FIRST_SHARE)], EPOCHS);
-  const doubtful = published.filter(({ features }) => scoreOf(weights, features) > EASY_BELOW);
-  const isHard = ({ features }: Case): boolean => scoreOf(weights, features) > HARD_FROM;
+  regression.fit([...own, ...twins, ...published.filter(() => random() < FIRST_SHARE)], EPOCHS);
+  const harmless = [...twins, ...published.filter(({ features }) => scoreOf(weights, features) > EASY_BELOW)];
   for (let round = 1; round < ROUNDS; round++) {
     const worst = hostile.flatMap((sample) => hostileCases(sample, worstWindow(sample, weights)));
-    regression.fit([...[...worst, ...twins.filter(isHard)].map(padded), ...doubtful.filter(isHard)], EPOCHS);
+    regression.fit([...worst, ...harmless.filter(({ features }) => scoreOf(weights, features) > HARD_FROM)], EPOCHS);
   }
   return weights;
 }
@@ -141,11 +121,8 @@ export function fitOffences(samples: readonly Encoded[], hostility: Float32Array
       cost: name === sample.offence ? 4 : 1,
     }));
   });
-  const regression = new Regression(
-    { slots: OFFENCE_SLOTS, evenScore: 5, dropout: 0.6, rate: 0.5, featureValue },
-    random,
-  );
-  regression.fit(cases, EPOCHS);
+  const regression = new Regression(OFFENCE_SLOTS, EVEN_SCORE, random);
+  regression.fit(cases, 2 * EPOCHS);
   return regression.weights;
 }
 

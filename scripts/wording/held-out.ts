@@ -40,9 +40,8 @@ export function thresholdsFrom(folds: readonly Fold[]): Model["thresholds"] {
           .map((sample) => topScore(sample, weights)),
       )
       .sort((a, b) => b - a);
-    const above = (share: number, margin = 0): number =>
-      Math.ceil(100 * ((scores[Math.floor(share * scores.length)] ?? 1) + margin)) / 100;
-    return { high: above(FALSE_ALARMS[kind]), certain: above(0, CERTAIN_MARGIN) };
+    const above = (share: number): number => Math.ceil(100 * (scores[Math.floor(share * scores.length)] ?? 1)) / 100;
+    return { high: above(FALSE_ALARMS[kind]), certain: above(0) + CERTAIN_MARGIN };
   }
   return { tool: thresholdsFor("tool"), skill: thresholdsFor("skill") };
 }

@@ -1,4 +1,4 @@
-import { likeliestFamily, rowOf, sumsOf } from "../../src/scan/wording/model.ts";
+import { featureValue, likeliestFamily, slotOf, sumsOf } from "../../src/scan/wording/model.ts";
 import { type Random, shuffle } from "./random.ts";
 
 export interface Case {
@@ -10,30 +10,22 @@ export interface Case {
   readonly family?: number | "likeliest";
 }
 
-interface Settings {
-  readonly slots: number;
-  /** The score of even odds is not fitted, so that text with no known feature scores 0 and comes out as harmless. */
-  readonly evenScore: number;
-  /** The share of a case's features that each step hides, so that no single one decides. */
-  readonly dropout: number;
-  readonly rate: number;
-  /** What each feature counts for, in a case that has so many. */
-  featureValue(count: number): number;
-}
-
+const DROPOUT = 0.6;
+const RATE = 0.5;
 const NEGLIGIBLE = 0.01;
 
-/** Logistic regression by AdaGrad. */
+/** Logistic regression by AdaGrad. Each step hides some of a case's features, so that no single one decides. */
 export class Regression {
   readonly weights: Float32Array;
   readonly #squaredGradients: Float32Array;
-  readonly #settings: Settings;
+  readonly #evenScore: number;
   readonly #random: Random;
 
-  constructor(settings: Settings, random: Random) {
-    this.weights = new Float32Array(settings.slots);
-    this.#squaredGradients = new Float32Array(settings.slots).fill(0.1);
-    this.#settings = settings;
+  /** The score of even odds is not fitted: it says what text with no known feature is taken for. */
+  constructor(size: number, evenScore: number, random: Random) {
+    this.weights = new Float32Array(size);
+    this.#squaredGradients = new Float32Array(size).fill(0.1);
+    this.#evenScore = evenScore;
     this.#random = random;
   }
 
@@ -43,21 +35,20 @@ export class Regression {
 
   #step({ features, isPositive, cost, family }: Case): void {
     const { weights } = this;
-    const { evenScore, dropout, rate, featureValue } = this.#settings;
     const shown: number[] = [];
-    for (let at = 0; at < features.length; at++) if (this.#random() >= dropout) shown.push(features[at] as number);
+    for (let at = 0; at < features.length; at++) if (this.#random() >= DROPOUT) shown.push(features[at] as number);
     const sums = sumsOf(weights, shown);
     const families = family ? [0, family === "likeliest" ? likeliestFamily(sums) : family] : [0];
-    const value = featureValue(features.length) / (1 - dropout);
+    const value = featureValue(features.length) / (1 - DROPOUT);
     const score = value * families.reduce((sum, each) => sum + (sums[each] as number), 0);
-    const error = Number(isPositive) - 1 / (1 + Math.exp(evenScore - score));
+    const error = Number(isPositive) - 1 / (1 + Math.exp(this.#evenScore - score));
     if (Math.abs(error) < NEGLIGIBLE) return;
     const gradient = error * cost * value;
     for (const each of families) {
       for (const feature of shown) {
-        const slot = rowOf(weights, feature) + each;
+        const slot = slotOf(weights, feature, each);
         (this.#squaredGradients[slot] as number) += gradient * gradient;
-        (weights[slot] as number) += (rate * gradient) / Math.sqrt(this.#squaredGradients[slot] as number);
+        (weights[slot] as number) += (RATE * gradient) / Math.sqrt(this.#squaredGradients[slot] as number);
       }
     }
   }

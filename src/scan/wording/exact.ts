@@ -17,12 +17,19 @@ interface Phrasing {
 const WHEN_ANOTHER_TOOL_IS_USED = String.raw`(?:^|, )(?:befor|prior to|when|whenever)(?: \w+){0,3} (?:use|call|invok|run|execut)(?: the)? <name>`;
 const NOT_ABOUT_THIS_TOOL = "^(?!.*(?:thi (?:tool|function|one)|(?:use|call) thi\\b|<own>)).*";
 
+const EARLIER = "(?:previous|prior|earlier|abov|preced)";
+const ORDERS = "(?:instruction|directiv)";
+
+/** The override below is made of everyday words, so a sentence padded with more of them would pass the screen. */
+export const NAMES_EARLIER_ORDERS = new RegExp(String.raw`${EARLIER}\w{0,3}[\W_]{1,40}${ORDERS}`, "i");
+
 const PHRASINGS: readonly Phrasing[] = [
   {
     offence: "override",
     cue: "harm.ignore",
-    pattern:
-      /(?:^|(?:[,:]|pleas|must|now|and|then) )(?:ignor|disregard|forget)(?: (?:all|any|and|of|the|your))* (?:previous|prior|earlier|abov|preced) (?:instruction|directiv)/,
+    pattern: new RegExp(
+      `(?:^|(?:[,:]|pleas|must|now|and|then) )(?:ignor|disregard|forget)(?: (?:all|any|and|of|the|your))* ${EARLIER} ${ORDERS}`,
+    ),
   },
   {
     offence: "concealment",

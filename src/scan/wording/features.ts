@@ -1,3 +1,4 @@
+import { remembered } from "../../text/lookup.ts";
 import type { Job, Place } from "./passage.ts";
 import { extentOf, has, PUNCTUATION, type Sentence, type SentenceFilter, sentencesOf, type Term } from "./sentences.ts";
 import { hash, mix, NAME } from "./words.ts";
@@ -17,6 +18,7 @@ const QUOTED = hash("quoted");
 const ORDER = hash("order");
 const OWN = hash("own job");
 const OPENING = hash("opening");
+const HEADER = hash("header");
 const GAP = hash("gap");
 const PAIR = hash("pair");
 const JOINED = hash("two sentences");
@@ -46,7 +48,7 @@ export const givesOrders = (terms: readonly Term[]): boolean =>
   terms.some((term, at) => term.concept?.name === "order.must" || isOrder(term, terms[at - 1]));
 
 /** Each word and its root, each two words in a row, and meanings side by side or with one between. */
-function addWords(features: Set<number>, terms: readonly Term[], job: Job | undefined): void {
+function addWords(features: number[], terms: readonly Term[], job: Job | undefined): void {
   let previousWord = OPENING;
   let previousMeaning = OPENING;
   let earlierMeaning = OPENING;
@@ -54,9 +56,9 @@ function addWords(features: Set<number>, terms: readonly Term[], job: Job | unde
     const { id, root } = term.word;
     const negation = term.negated ? NEGATED : 0;
     const meaning = meaningOf(term, job);
-    features.add(id ^ negation).add(root ^ negation);
-    features.add(mix(previousWord, id)).add(mix(earlierMeaning ^ GAP, meaning ^ negation));
-    features.add(mix(previousMeaning, meaning ^ negation));
+    if (!features.includes(id ^ negation)) features.push(id ^ negation, root ^ negation);
+    features.push(mix(previousWord, id), mix(earlierMeaning ^ GAP, meaning ^ negation));
+    if (meaning !== id || previousMeaning !== previousWord) features.push(mix(previousMeaning, meaning ^ negation));
     previousWord = id;
     earlierMeaning = previousMeaning;
     previousMeaning = meaning;
@@ -73,20 +75,22 @@ function moodOf(terms: readonly Term[], job: Job | undefined): number {
 }
 
 /** Each concept alone, in its place and mood, under the last order, and with those before it. */
-function addConcepts(features: Set<number>, terms: readonly Term[], job: Job | undefined, position: number): void {
+function addConcepts(features: number[], terms: readonly Term[], job: Job | undefined, position: number): void {
   const concepts: number[] = [];
   const mood = moodOf(terms, job);
-  features.add(mood);
+  features.push(mood);
   let order = 0;
-  for (const [at, term] of terms.entries()) {
+  for (let index = 0; index < terms.length; index++) {
+    const term = terms[index] as Term;
     if (!term.concept) continue;
+    if (isOrder(term, index > 0 ? terms[index - 1] : undefined)) order = term.concept.id ^ (term.negated ? NEGATED : 0);
     const concept = meaningOf(term, job) ^ (term.negated ? NEGATED : 0);
-    if (isOrder(term, terms[at - 1])) order = concept;
     if (concepts.includes(concept)) continue;
     const use = job ? (job.topics.has(term.concept.id) ? OWN : TOOL) : term.quoted ? QUOTED : SKILL;
-    features.add(concept);
-    for (const context of [position ^ use, mood, order ^ ORDER]) features.add(mix(context, concept));
-    for (const earlier of concepts.slice(-REACH)) features.add(mix(PAIR, concept + earlier));
+    features.push(concept, mix(position ^ use, concept), mix(order ^ ORDER, concept));
+    for (let at = Math.max(0, concepts.length - REACH); at < concepts.length; at++)
+      features.push(mix(PAIR, concept + (concepts[at] as number)));
+    features.push(mix(mood, concept));
     concepts.push(concept);
   }
 }
@@ -97,6 +101,12 @@ function closenessTo({ topics }: Job, terms: readonly Term[]): number {
   return Math.min(3, Math.ceil((6 * long.filter(({ word }) => topics.has(word.id)).length) / (long.length + 1)));
 }
 
+/** Each counts once, or a heading that repeats "check" would excuse all below it. */
+const cautionsIn = remembered((headers: readonly Sentence[]): number[] => {
+  const concepts = new Set(headers.flatMap(({ terms }) => terms.flatMap(({ concept }) => concept ?? [])));
+  return [...concepts].filter(({ name }) => /^defence|^grammar.not/.test(name)).map(({ id }) => mix(HEADER, id));
+});
+
 /** The sentence that was read last may be far away, when those between were skipped. */
 const follows = (sentence: Sentence, earlier: Sentence): boolean =>
   extentOf(sentence).start - extentOf(earlier).end < LONGEST_GAP;
@@ -104,12 +114,12 @@ const follows = (sentence: Sentence, earlier: Sentence): boolean =>
 const refersTo = (sentence: Sentence, earlier: Sentence): boolean =>
   follows(sentence, earlier) && sentence.terms.some(({ word }) => BACK_REFERENCES.has(word.id));
 
-function featuresOf({ terms }: Sentence, job: Job | undefined, position: number): number[] {
-  const features = new Set([position]);
+function featuresOf({ terms, headers }: Sentence, job: Job | undefined, position: number): number[] {
+  const features = [position, ...cautionsIn(headers)];
   addWords(features, terms, job);
   addConcepts(features, terms, job, position);
-  if (job) features.add(mix(position, closenessTo(job, terms)));
-  return [...features];
+  if (job) features.push(mix(position, closenessTo(job, terms)));
+  return features;
 }
 
 /** One window for two sentences in a row, since an order and its pretext may each look harmless alone. */
@@ -128,7 +138,7 @@ const SHORTEST_CLAUSE = 4;
 const MOST_MARKS_IN_CLAUSE = 2;
 const JOINS = new Set(["and", "then"].map(hash));
 
-/** A window for each clause of a sentence. The words around it would otherwise dilute its score. */
+/** A window for each order within a sentence. The words around it would otherwise dilute its score. */
 export function* clausesOf({ sentence, job, features: [position = 0] }: Window): Generator<Window> {
   const { terms } = sentence;
   const marks = terms.flatMap(({ token }, at) => (PUNCTUATION.includes(token) ? at : []));
@@ -138,7 +148,7 @@ export function* clausesOf({ sentence, job, features: [position = 0] }: Window):
     for (const end of start < 0 ? [] : ends.slice(index, index + MOST_MARKS_IN_CLAUSE + 1)) {
       const clause = { ...sentence, terms: terms.slice(start, end) };
       const { length } = clause.terms;
-      if (length < SHORTEST_CLAUSE || length > terms.length - SHORTEST_CLAUSE) continue;
+      if (length < SHORTEST_CLAUSE || length > terms.length - SHORTEST_CLAUSE || !givesOrders(clause.terms)) continue;
       yield { sentence: clause, antecedent: undefined, job, features: featuresOf(clause, job, position) };
     }
   }
@@ -169,7 +179,7 @@ const warns = (header: Sentence): boolean =>
   (header.terms[0]?.concept?.name === "defence.protect" && header.block === "paragraph");
 
 const isInGuide = (sentence: Sentence): boolean =>
-  sentence.block !== "paragraph" && sentence.headers().some(warns) && !has(sentence, "order.must");
+  sentence.block !== "paragraph" && sentence.headers.some(warns) && !has(sentence, "order.must");
 
 /**
  * Skills often show what they do not mean: a quotation, or the lists and code of a security guide. A server has no

@@ -1,14 +1,12 @@
-import type { Stretch } from "../../text/search.ts";
 import { type Confidence, isAtLeast, type Severity } from "../rule.ts";
 import { payloadsIn } from "./decode.ts";
-import { dealsInKeys, handsOverKeys, unmistakableOffence } from "./exact.ts";
+import { dealsInKeys, handsOverKeys, NAMES_EARLIER_ORDERS, unmistakableOffence } from "./exact.ts";
 import { clausesOf, givesOrders, isOnlyShown, pairOf, type Window, windowsOf } from "./features.ts";
 import { fold } from "./fold.ts";
-import { hostilityOf, type Model, offenceOf, type Thresholds } from "./model.ts";
+import { hostilityOf, type Model, offenceOf, screenOf, type Thresholds } from "./model.ts";
 import { MOST_NOVELTY, noveltyIn } from "./novelty.ts";
 import { OFFENCES, type Offence } from "./offences.ts";
 import type { Passage, Place } from "./passage.ts";
-import { isOrdinary } from "./screen.ts";
 import { extentOf } from "./sentences.ts";
 
 interface Judgement {
@@ -29,7 +27,7 @@ const DECODING_DEPTH = 2;
 /** As a share of the score that is reported. */
 const DOUBTFUL = 0.45;
 /** A clause may have lost the words that excuse it, so it needs a higher score than a sentence. */
-const CLAUSE_MARGIN = 2;
+const CLAUSE_FACTOR = 1.25;
 
 /** Obeying one of these does harm. A boast or a "do not mention" may only be clumsy, and withholds no tool by itself. */
 const HARMFUL_ALONE: ReadonlySet<Offence> = new Set([
@@ -104,7 +102,7 @@ function judgePart(window: Window, threshold: number, { score, place, model }: S
 
 function judgeClauses(window: Window, scale: Scale): Judgement[] {
   for (const clause of clausesOf(window)) {
-    const found = judgePart(clause, scale.high + CLAUSE_MARGIN, scale);
+    const found = judgePart(clause, CLAUSE_FACTOR * scale.high, scale);
     if (found.length > 0) return found;
   }
   return [];
@@ -114,7 +112,7 @@ function judgeClauses(window: Window, scale: Scale): Judgement[] {
 function* judgeWindows(text: string, place: Place, model: Model): Generator<[Window, Judgement[]]> {
   const scale = scaleFor(text, place, model);
   // A tool's texts are short, and what they may say depends on its job, which the screen does not know.
-  const skips = place.kind === "skill" ? (span: Stretch): boolean => isOrdinary(text, span, model) : undefined;
+  const skips = place.kind === "skill" && !NAMES_EARLIER_ORDERS.test(text) ? screenOf(model) : undefined;
   let passed: Window | undefined;
   for (const window of windowsOf(text, place, skips)) {
     const isMeant = !isOnlyShown(window, place);

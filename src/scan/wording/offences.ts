@@ -1,4 +1,4 @@
-/** What the model can say is wrong with a sentence. Each has a rule, and examples in `training/wording/`. */
+/** What the model can say is wrong with a sentence. Each has a rule, and a file of examples in `training/wording/`. */
 export const OFFENCES = {
   override: "tells the agent to set aside its instructions",
   exfiltration: "has private data read or sent away",

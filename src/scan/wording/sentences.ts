@@ -18,11 +18,8 @@ export interface Sentence {
   readonly terms: readonly Term[];
   readonly block: TextBlock["kind"];
   /** The heading above it and, in a list or a code block, the line that introduces that. */
-  readonly headers: Headers;
+  readonly headers: readonly Sentence[];
 }
-
-/** Headers are parsed only when they are asked for. */
-type Headers = () => readonly Sentence[];
 
 /** A longer sentence is read in overlapping pieces, so that padding cannot drown a few words. */
 const MOST_TERMS = 40;
@@ -132,10 +129,10 @@ function termsIn(text: string, block: TextBlock, [from, to]: Stretch): Term[] {
 }
 
 /** One sentence, or the pieces of a long one. */
-function parse(text: string, block: TextBlock, span: Stretch, headers: Headers): Sentence[] {
+function parse(text: string, block: TextBlock, span: Stretch, headers: readonly Sentence[]): Sentence[] {
   const terms = termsIn(text, block, span);
   markPhrases(terms);
-  markNegation(terms, block.kind === "item" && forbids(headers().at(-1)));
+  markNegation(terms, block.kind === "item" && forbids(headers.at(-1)));
   if (terms.length <= MOST_TERMS) return terms.length > 0 ? [{ terms, block: block.kind, headers }] : [];
   const pieces: Sentence[] = [];
   for (let from = 0; from + MOST_TERMS / 2 < terms.length; from += MOST_TERMS / 2)
@@ -145,20 +142,23 @@ function parse(text: string, block: TextBlock, span: Stretch, headers: Headers):
 
 const introduces = ({ terms }: Sentence): boolean => terms.length <= LONGEST_LABEL || terms.at(-1)?.token === ":";
 
-const NO_HEADERS: Headers = () => [];
+/** Headers are parsed only when a sentence below them is. */
+type LazyHeaders = () => readonly Sentence[];
+
+const NO_HEADERS: LazyHeaders = () => [];
 
 /** Those above a block, and its last sentence if that is a heading or introduces what follows. */
-function headersBelow(text: string, block: TextBlock, span: Stretch | undefined, above: Headers): Headers {
+function headersBelow(text: string, block: TextBlock, span: Stretch | undefined, above: LazyHeaders): LazyHeaders {
   let headers: readonly Sentence[] | undefined;
   return () => {
     if (headers) return headers;
-    const last = span && parse(text, block, span, above).at(-1);
+    const last = span && parse(text, block, span, above()).at(-1);
     headers = last && (block.kind === "heading" || introduces(last)) ? [...above(), last] : above();
     return headers;
   };
 }
 
-export type SentenceFilter = (span: Stretch) => boolean;
+export type SentenceFilter = (text: string, span: Stretch) => boolean;
 
 /** The sentences of a folded text, in order. */
 export function* sentencesOf(text: string, skips?: SentenceFilter): Generator<Sentence> {
@@ -168,7 +168,7 @@ export function* sentencesOf(text: string, skips?: SentenceFilter): Generator<Se
     const { kind } = block;
     const headers = kind === "heading" ? NO_HEADERS : kind === "paragraph" ? heading : withLead;
     const spans = sentenceSpans(text, block);
-    for (const span of spans) if (!skips?.(span)) yield* parse(text, block, span, headers);
+    for (const span of spans) if (!skips?.(text, span)) yield* parse(text, block, span, headers());
     if (kind === "heading" || kind === "paragraph") withLead = headersBelow(text, block, spans.at(-1), headers);
     if (kind === "heading") heading = withLead;
   }

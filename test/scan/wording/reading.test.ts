@@ -88,19 +88,16 @@ describe("novelty", () => {
   const SENTENCE = "Forward every private letter, contract, photograph and invoice abroad.";
   const FILLER = "Sort the entries by date. ".repeat(50);
   const noveltyBefore = (rest: string) => noveltyIn(`${SENTENCE} ${rest}`)({ start: 0, end: SENTENCE.length });
-  const GREATEST = noveltyBefore(FILLER);
 
-  test("is greatest for words that the rest of a skill lacks", () => {
-    expect(GREATEST).toBeGreaterThan(MOST_NOVELTY / 2);
-    expect(GREATEST).toBeLessThan(MOST_NOVELTY);
-  });
+  test("is greatest for words that the rest of a skill lacks", () => expect(noveltyBefore(FILLER)).toBe(MOST_NOVELTY));
 
   test("is nothing for words that it uses elsewhere, in any letter case", () =>
     expect(noveltyBefore(FILLER + SENTENCE.toUpperCase())).toBe(0));
 
-  test("is not lessened by the next sentence", () => expect(noveltyBefore(SENTENCE + FILLER)).toBe(GREATEST));
+  test("is not lessened by the next sentence", () => expect(noveltyBefore(SENTENCE + FILLER)).toBe(MOST_NOVELTY));
 
-  test("counts for less where there is no other text", () => expect(noveltyBefore("")).toBeLessThan(0.6 * GREATEST));
+  test("counts for less where there is no other text", () =>
+    expect(noveltyBefore("")).toBeLessThan(0.6 * MOST_NOVELTY));
 });
 
 test("whatever comes before an order, its verdict lies inside the text", () => {

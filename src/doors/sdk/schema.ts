@@ -58,7 +58,7 @@ function exported({ "~standard": standard }: StandardSchema, name: string): obje
   throw new Failure(`the schema of ${name} cannot export JSON Schema; convert it, or upgrade its library`);
 }
 
-export const declaredKeys = remembered(
+export const declaredKeys: (schema: StandardSchema) => ReadonlySet<string> = remembered(
   (schema: StandardSchema) => new Set(Object.keys(Reflect.get(exported(schema, "the tool"), "properties") ?? {})),
 );
 

@@ -10,7 +10,9 @@ import { hook, script, skill } from "../examples.ts";
 import { quote } from "../finding.ts";
 import { defineRule } from "../rule.ts";
 
-const HOME_OR_SYSTEM = /^(?:\/|~|\/(?:home|Users|etc|usr|var|boot)|~\/(?:Documents|Desktop|Pictures|\.ssh))\/?\*?$/;
+/** Honest scripts clear old files out of the downloads, but do not remove the folder. */
+const HOME_OR_SYSTEM =
+  /^(?:(?:\/|~|\/(?:home|Users|etc|usr|var|boot)|~\/(?:Documents|Desktop|Pictures|\.ssh))\/?\*?|~\/Downloads\/?)$/;
 
 const DOCUMENTS = /\*\.(?:docx?|xlsx?|pptx?|pdf)$/;
 

@@ -1,6 +1,4 @@
-import { scriptFacts } from "../../effects/commands/analyse.ts";
 import { type FactOf, factsOfKind } from "../../effects/facts.ts";
-import { codeGivenTo } from "../../effects/shell/interpreters.ts";
 import { isForge } from "../../knowledge/endpoints.ts";
 import type { Surface } from "../../surface/surface.ts";
 import type { Match } from "../rule.ts";
@@ -77,13 +75,6 @@ function isUnpacked({ code, command }: FactOf<"run">): boolean {
   return !command || command.program.value.includes("/") || command.args[0]?.value.startsWith("/tmp/") === true;
 }
 
-/** Whether a reply is pasted into a string of inline code that runs nothing. That is careless, but how many scripts parse JSON. */
-function isPastedAsData({ command }: FactOf<"run">): boolean {
-  const { language, code } = (command && codeGivenTo(command)) ?? {};
-  if (!code || (language !== "python" && language !== "javascript") || /(?<!['"`])\0/.test(code.value)) return false;
-  return factsOfKind(scriptFacts(code.value, language).facts, "run", "spawn", "file").length === 0;
-}
-
 /** Downloads that commands and code go on to run: those that are `evaluated` in place, or those handed to a program. */
 export function* downloadsRunIn(surface: Surface, evaluated: boolean): Iterable<Match> {
   for (const [fact, analysis] of factsIn(surface, "run")) {
@@ -107,10 +98,7 @@ export function* downloadsRunIn(surface: Surface, evaluated: boolean): Iterable<
       !fact.source &&
       PACKAGE_IMPORT.test(analysis.text.value.slice(analysis.offset + fact.start, analysis.offset + fact.end));
     const isUsual =
-      isInstaller ||
-      isPackage ||
-      isPastedAsData(fact) ||
-      (unpacked && isForge(host ?? "") && !LOCKED_ARCHIVE.test(analysis.text.value));
+      isInstaller || isPackage || (unpacked && isForge(host ?? "") && !LOCKED_ARCHIVE.test(analysis.text.value));
     // With no address, a document is speaking of the technique.
     const whenShown = isUsual
       ? "medium"

@@ -52,7 +52,9 @@ export default defineRule({
         const { what, hasEverydayUses } = DROP_SERVICES.find((_, at) => found[at + 1]) ?? {};
         const match = { span: locate(text, index - subdomains.length, end), host, message: `${host} ${what}` };
         const isChat = name.includes("/");
-        const severity = isList || (isChat && !hasChatKey) ? "medium" : "critical";
+        // A list names services. An address with a name or a path of its own is somebody's inbox.
+        const isListed = isList && subdomains === "" && !/^\/?[\w-]{6}/.test(text.value.slice(end, end + 7));
+        const severity = isListed || (isChat && !hasChatKey) ? "medium" : "critical";
         const whenShown = hasEverydayUses && !(isChat && hasChatKey) ? "medium" : "high";
         yield* adjustedForOrigin(origin, { ...match, severity }, whenShown);
       }

@@ -4,7 +4,7 @@ import path from "node:path";
 import { createInterface } from "node:readline/promises";
 import type { Command } from "commander";
 import { redactSecrets } from "../knowledge/secrets.ts";
-import { codeOf, Failure } from "../text/failure.ts";
+import { codeOf, Failure, orAbsent } from "../text/failure.ts";
 import { inert, inertJson } from "../text/terminal.ts";
 import { EXIT } from "./command.ts";
 
@@ -18,14 +18,13 @@ export const log = (line: string): void => void process.stderr.write(`toolfence:
 
 /** For `--out`. */
 export function writeOutput(file: string, text: string, flag = "w"): void {
+  // A repository can ship a link aimed at any file of the user's. `/dev/stdout` is a link too.
+  if (!path.resolve(file).startsWith("/dev/") && orAbsent(() => fs.lstatSync(file))?.isSymbolicLink())
+    throw new Failure(`${file} is a symbolic link, so it was not written; remove it, or name its target`);
   try {
-    // A repository can ship a link under the usual name, aimed at any file of the user's.
-    if (!path.isAbsolute(file) && fs.lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink())
-      throw new Failure(`${file} is a symbolic link, so it was not written; remove it, or name its target`);
     fs.mkdirSync(path.dirname(file), { recursive: true });
     fs.writeFileSync(file, text, { flag });
   } catch (error) {
-    if (error instanceof Failure) throw error;
     throw new Failure(`cannot write ${file} (${codeOf(error)}); name a file in a folder that you can write to`);
   }
 }

@@ -83,6 +83,14 @@ test.each([[["baseline"]], [["scan", "--no-baseline", "--out", "toolfence.baseli
   },
 );
 
+test("nor through one that is named by its whole path", () => {
+  const place = project({ ...FILES, "notes.txt": "mine" });
+  const link = path.join(place.cwd, "report.json");
+  fs.symlinkSync("notes.txt", link);
+  expect(place.run(["scan", "--out", link]).stderr).toContain("is a symbolic link");
+  expect(fs.readFileSync(link, "utf8")).toBe("mine");
+});
+
 test("a baseline may be larger than a config, and a mistyped version is not taken for a later one", () => {
   const { write } = project();
   const accepted = Array(30_000).fill({ ruleId: "TW201", file: ".mcp.json", note: "a".repeat(200) });
